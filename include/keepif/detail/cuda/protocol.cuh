@@ -1,0 +1,142 @@
+// How the blocks of a launch share out work and hand the workspace on to the next launch.
+//
+// Work is drawn by ticket, so a block only ever waits for blocks that have already started. Every
+// block that takes part leaves through one counter, and the last one out commits the results: a
+// block that starts late must still see the old count, and must not draw from a reset ticket.
+#pragma once
+
+#include <cuda/atomic>
+
+#include <cstdint>
+
+#include <keepif/detail/cuda/args.hpp>
+#include <keepif/detail/cuda/block.cuh>
+
+namespace keepif::detail::gpu {
+
+// Each launch tags its status words with its generation plus one, so that they need no clearing.
+inline constexpr std::uint32_t last_tag = 0xffff;
+
+template <class T>
+__device__ cuda::atomic_ref<T, cuda::thread_scope_device> atomic(T& value) {
+  return cuda::atomic_ref<T, cuda::thread_scope_device>(value);
+}
+
+// After a block barrier, puts all that the block has read and written before the calling thread's
+// later stores.
+__device__ inline void release_fence() {
+  cuda::atomic_thread_fence(cuda::memory_order_release, cuda::thread_scope_device);
+}
+
+__device__ inline bool has_failed(control& state) {
+  return atomic(state.errors.failed).load(cuda::memory_order_relaxed) != 0;
+}
+
+// The first thread to fail writes the details, which only later launches read.
+__device__ inline void latch(control& state, const failure& error) {
+  if (atomicExch(&state.errors.failed, 1) == 0) state.errors.error = error;
+}
+
+// For kernels that leave the count alone. Returns false if there is an error, old or new.
+__device__ inline bool read_rows(control& state, const bounds& table, row_range& rows) {
+  const bool failed = has_failed(state);
+  rows = table.read();
+  const failure bad = table.check(rows);
+  if (bad) latch(state, bad);
+  return !failed && !bad;
+}
+
+// atomicAdd, because atomic_ref's generic addressing holds up the loads that follow it.
+__device__ inline std::uint64_t draw_ticket(control& state) {
+  return atomicAdd(reinterpret_cast<unsigned long long*>(&state.ticket), 1);
+}
+
+// Every thread of the block calls this. It starts with a barrier, after which the shared memory of
+// the last tile is free.
+__device__ inline std::uint64_t next_ticket(control& state) {
+  __shared__ std::uint64_t ticket;
+  __syncthreads();
+  if (thread_index() == 0) ticket = draw_ticket(state);
+  __syncthreads();
+  return ticket;
+}
+
+__device__ inline std::uint32_t current_tag(control& state) {
+  return atomic(state.generation).load(cuda::memory_order_relaxed) + 1;
+}
+
+// The number of blocks that work on `rows`. It never falls as `rows` grows, so a spare block that
+// starts after a smaller count was committed still finds that it is spare.
+__device__ inline int players(const tiling& tiles, std::int64_t rows) {
+  if (rows <= std::int64_t{tiles.core_blocks} * tiles.core_rows) return tiles.core_blocks;
+  if (rows >= std::int64_t{tiles.blocks} * tiles.core_rows) return tiles.blocks;
+  return divide_up(static_cast<int>(rows), tiles.core_rows);
+}
+
+// The rows in a tile: one tile for each player if they can be that long.
+__device__ inline int tile_rows(const tiling& tiles, std::int64_t rows) {
+  const int blocks = players(tiles, rows);
+  if (rows >= std::int64_t{blocks} * tiles.max_rows) return tiles.max_rows;
+  return max(tiles.min_rows, round_up(divide_up(static_cast<int>(rows), blocks), 32));
+}
+
+struct departure {
+  bool last;
+  std::int64_t sum;  // of what all blocks brought
+};
+
+// Counts a block out. One thread calls it, after a release_fence that follows the block's last
+// ticket and its reads of anything that the last block out will change.
+__device__ inline departure depart(control& state, int blocks, std::int64_t brought = 0) {
+  constexpr int block_bits = 16;
+  const std::uint64_t mine = (static_cast<std::uint64_t>(brought) << block_bits) + 1;
+  const std::uint64_t all = atomic(state.done).fetch_add(mine, cuda::memory_order_acquire) + mine;
+  const bool last = static_cast<std::uint16_t>(all) == blocks;
+  if (last) atomic(state.done).store(0, cuda::memory_order_relaxed);
+  return {last, static_cast<std::int64_t>(all >> block_bits)};
+}
+
+// Departs when the whole block has finished. Every thread calls it, and learns whether its block
+// was the last; that block sees all that the others wrote.
+__device__ inline bool finishes_last(control& state, int blocks) {
+  __syncthreads();
+  bool last = false;
+  if (is_leader()) {
+    release_fence();
+    last = depart(state, blocks).last;
+  }
+  return __syncthreads_or(last) != 0;
+}
+
+// Departs from a launch that used tickets and status words; the last block out calls commit(sum).
+// The whole leading warp calls this. Under `last_tag` the block must have finished with the status
+// words, because they are then cleared: a table that shrank and regrew would meet stale ones.
+template <class Commit>
+__device__ void leave(const scratch& memory, std::uint32_t tag, int blocks, std::int64_t brought,
+                      Commit commit) {
+  departure out{};
+  if (is_leader()) {
+    out = depart(*memory.state, blocks, brought);
+    if (out.last) {
+      commit(out.sum);
+      atomic(memory.state->ticket).store(0, cuda::memory_order_relaxed);
+      atomic(memory.state->generation).store(tag % last_tag, cuda::memory_order_relaxed);
+    }
+  }
+  if (tag != last_tag) return;
+  __syncwarp();  // passes the leader's acquire on to the other lanes
+  if (__any_sync(all_lanes, out.last)) {
+    for (std::int64_t i = lane_index(); i < memory.status_slots; i += 32) memory.status[i] = 0;
+  }
+}
+
+// The same, for every thread of a block that has finished all its work.
+template <class Commit>
+__device__ void leave_when_finished(const scratch& memory, std::uint32_t tag, int blocks,
+                                    std::int64_t brought, Commit commit) {
+  __syncthreads();
+  if (is_leader()) release_fence();
+  if (in_leading_warp()) leave(memory, tag, blocks, brought, commit);
+}
+
+}  // namespace keepif::detail::gpu

@@ -1,0 +1,213 @@
+// The first pass of `split`: reads every label, counts the rows that each tile sends to each bin,
+// and checks that they fit. As in the plan, a block takes one segment and waits for no other.
+#pragma once
+
+#include <cub/warp/warp_scan.cuh>
+
+#include <cstdint>
+
+#include <keepif/detail/cuda/protocol.cuh>
+#include <keepif/detail/cuda/split_args.hpp>
+
+namespace keepif::detail::gpu {
+
+struct tally_start {
+  row_range rows;
+  int rows_per_tile;
+  std::uint32_t tiles;
+  std::uint32_t segment_tiles;
+  int segments;  // 0 after an error
+};
+
+__device__ inline tally_start start_tally(const tally_args& args) {
+  row_range rows{};
+  if (!read_rows(*args.split.memory.state, args.table, rows)) return {};
+  const int rows_per_tile = tile_rows(args.split.tiles, rows.end - rows.begin);
+  const auto tiles =
+      static_cast<std::uint32_t>(divide_up<std::int64_t>(rows.end - rows.begin, rows_per_tile));
+  const std::uint32_t segment_tiles = divide_up(max(tiles, 1U), gridDim.x);
+  return {rows, rows_per_tile, tiles, segment_tiles,
+          static_cast<int>(divide_up(max(tiles, 1U), segment_tiles))};
+}
+
+// A block's running totals.
+struct tally_totals {
+  std::uint32_t rows[max_bins];
+  unsigned long long bad_row;
+  std::uint8_t bins[max_tile_rows];  // of the current tile's rows that leave
+  std::uint64_t labels_at;
+};
+
+struct bad_label {
+  std::int64_t row;
+  std::int64_t label;
+};
+
+// Labels this thread's rows of a tile. Bit j of the result says that its j-th row leaves.
+template <class Labels>
+__device__ unsigned label_rows(const tally_args& args, const Labels& labels, std::int64_t first,
+                               int rows, tally_totals& totals, bad_label& bad) {
+  constexpr int unroll = tuning::plan_unroll;
+  const warp_share share(rows);
+  unsigned leaving = 0;
+#pragma unroll 1
+  for (int j = 0; j < share.thread_rows; j += unroll) {
+    std::int64_t found[unroll];
+#pragma unroll
+    for (int k = 0; k < unroll; ++k) {
+      found[k] = j + k < share.thread_rows ? as_label(labels(first + share.row(j + k))) : stay;
+    }
+#pragma unroll
+    for (int k = 0; k < unroll; ++k) {
+      if (found[k] == stay) continue;
+      leaving |= 1U << (j + k);
+      const int bin = bin_of(found[k], args.split.outboxes);
+      if (bin >= 0) {
+        atomicAdd(&totals.rows[bin], 1);
+      } else if (first + share.row(j + k) < bad.row) {
+        bad = {first + share.row(j + k), found[k]};
+      }
+      if (args.remember) totals.bins[share.row(j + k)] = static_cast<std::uint8_t>(bin);
+    }
+  }
+  return leaving;
+}
+
+template <class Labels>
+__device__ void tally_tile(const tally_args& args, const tally_start& start, const Labels& labels,
+                           std::uint32_t tile, tally_totals& totals, bad_label& bad) {
+  const split_common& split = args.split;
+  const std::int64_t passed = std::int64_t{tile} * start.rows_per_tile;
+  const std::int64_t first = start.rows.begin + passed;
+  const int rows = rows_in_tile(first, start.rows.end, start.rows_per_tile);
+  const unsigned leaving = label_rows(args, labels, first, rows, totals, bad);
+  const tile_count count = count_bits(leaving);
+
+  std::uint32_t* counts = split.counts_of(tile);
+  if (thread_index() < split.bins()) counts[thread_index()] = totals.rows[thread_index()];
+  if (args.remember && is_leader()) {
+    totals.labels_at =
+        atomic(split.memory.state->tally).fetch_add(count.total, cuda::memory_order_relaxed);
+    counts[split.bins()] = static_cast<std::uint32_t>(totals.labels_at);
+  }
+  __syncthreads();
+
+  const warp_share share(rows);
+  std::int64_t at = static_cast<std::int64_t>(totals.labels_at);
+  const bool remember = args.remember && at + count.total <= split.tallies.label_slots;
+  at += count.before_warp;
+  unsigned word = 0;
+  for (int j = 0; j < share.words; ++j) {
+    const bool leaves = (leaving >> j & 1) != 0;
+    const unsigned ballot = __ballot_sync(all_lanes, leaves);
+    if (remember && leaves)
+      split.tallies.labels[at + lanes_before(ballot)] = totals.bins[share.row(j)];
+    at += __popc(ballot);
+    if (lane_index() == j) word = ~ballot;
+  }
+  const int word_row = share.first + lane_index() * 32;
+  if (lane_index() < share.words && word_row < rows) {
+    if (rows - word_row < 32) word &= (1U << (rows - word_row)) - 1;
+    split.memory.mask[(passed + word_row) / 32] = word;
+  }
+  __syncthreads();  // the next tile may give these rows of `totals.bins` to another warp
+}
+
+// Turns the segments' totals into their starts, and writes the summary or records an error.
+__device__ inline void finish_tally(const tally_args& args, const tally_start& start) {
+  using scan = cub::WarpScan<std::int64_t>;
+  __shared__ typename scan::TempStorage storage[warps];
+  __shared__ std::int64_t totals[max_bins];
+  __shared__ int bad_segment;
+  __shared__ int bad_outbox;
+  const split_common& split = args.split;
+  segment_tally* segments = split.tallies.segments;
+  split_summary& summary = *split.tallies.summary;
+  if (thread_index() == 0) {
+    bad_segment = start.segments;
+    bad_outbox = split.outboxes;
+  }
+
+  constexpr int items = max_tally_segments / 32;
+  for (int bin = warp_index(); bin < split.bins(); bin += warps) {
+    const int first = lane_index() * items;
+    std::uint32_t rows[items];
+    std::int64_t sum = 0;
+#pragma unroll
+    for (int i = 0; i < items; ++i) {
+      rows[i] = first + i < start.segments ? segments[first + i].rows[bin] : 0;
+      sum += rows[i];
+    }
+    scan(storage[warp_index()]).ExclusiveSum(sum, sum);
+#pragma unroll
+    for (int i = 0; i < items; ++i) {
+      if (first + i < start.segments) segments[first + i].rows[bin] = sum;
+      sum += rows[i];
+    }
+    if (lane_index() == 31) totals[bin] = sum;
+  }
+  __syncthreads();
+
+  for (int s = thread_index(); s < start.segments; s += threads) {
+    if (segments[s].bad_row != start.rows.end) atomicMin(&bad_segment, s);
+  }
+  failure outbox_error;
+  if (const int b = thread_index(); b < split.outboxes) {
+    const std::int64_t rows = args.outboxes[b].count.load();
+    summary.outboxes[b] = {args.outboxes[b].count, rows, rows + totals[b]};
+    outbox_error = args.outboxes[b].check(rows, b, totals[b]);
+    if (outbox_error) atomicMin(&bad_outbox, b);
+  }
+  __syncthreads();
+
+  control& state = *split.memory.state;
+  if (bad_segment == start.segments && outbox_error && thread_index() == bad_outbox) {
+    latch(state, outbox_error);
+  }
+  if (thread_index() != 0) return;
+  if (bad_segment != start.segments) {
+    const segment_tally& bad = segments[bad_segment];
+    latch(state, {errc::bad_label, bad.bad_row, bad.bad_label, split.outboxes});
+  }
+  summary.rows = start.rows;
+  summary.kept = start.rows.end;
+  for (int bin = 0; bin < split.bins(); ++bin) summary.kept -= totals[bin];
+  summary.rows_per_tile = start.rows_per_tile;
+  summary.segment_tiles = start.segment_tiles;
+  summary.forgot = static_cast<std::int64_t>(state.tally) > split.tallies.label_slots;
+  state.tally = 0;
+}
+
+template <class Labels>
+static __global__ void __launch_bounds__(threads, 4)
+    tally_kernel(const __grid_constant__ tally_args args, const __grid_constant__ Labels labels) {
+  __shared__ tally_start start;
+  __shared__ tally_totals totals;
+  if (thread_index() < max_bins) totals.rows[thread_index()] = 0;
+  if (thread_index() == 0) {
+    start = start_tally(args);
+    totals.bad_row = start.rows.end;
+    totals.labels_at = 0;
+  }
+  __syncthreads();
+  if (static_cast<int>(blockIdx.x) >= start.segments) return;
+
+  bad_label bad{start.rows.end, 0};
+  const std::uint32_t first = blockIdx.x * start.segment_tiles;
+  for (std::uint32_t tile = first; tile < min(first + start.segment_tiles, start.tiles); ++tile) {
+    tally_tile(args, start, labels, tile, totals, bad);
+  }
+
+  if (bad.row != start.rows.end) atomicMin(&totals.bad_row, bad.row);
+  __syncthreads();
+  segment_tally& segment = args.split.tallies.segments[blockIdx.x];
+  if (thread_index() < args.split.bins())
+    segment.rows[thread_index()] = totals.rows[thread_index()];
+  if (thread_index() == 0) segment.bad_row = static_cast<std::int64_t>(totals.bad_row);
+  if (bad.row != start.rows.end && bad.row == static_cast<std::int64_t>(totals.bad_row)) {
+    segment.bad_label = bad.label;
+  }
+  if (finishes_last(*args.split.memory.state, start.segments)) finish_tally(args, start);
+}
+
+}  // namespace keepif::detail::gpu

@@ -1,0 +1,33 @@
+// Tuning values of the GPU back end. Tile and grid sizes follow from these and the device.
+#pragma once
+
+namespace keepif::detail::gpu::tuning {
+
+inline constexpr int threads = 256;
+
+// Kernels that move rows share a multiprocessor's shared memory between up to this many blocks...
+inline constexpr int move_blocks_per_sm = 5;
+// ...but between fewer where a block would get less than this.
+inline constexpr int min_pool_bytes = 30 * 1024;
+
+// A small table is not cut finer than this: more tiles only lengthen the look-back.
+inline constexpr int min_tile_rows = 768;
+inline constexpr int min_tile_bytes = 24 * 1024;
+
+// Warps that inspect earlier tiles together in the look-back, 32 tiles each.
+inline constexpr int look_back_warps = 4;
+// Status words between those of neighbouring tiles. Tiles that run at the same time and share a
+// cache sector slow the whole kernel by a tenth.
+inline constexpr int status_stride = 4;
+
+// Rows that a thread loads before it uses the first.
+inline constexpr int gather_unroll = 4;
+inline constexpr int plan_unroll = 8;
+inline constexpr int plan_blocks_per_sm = 6;
+
+// On a table larger than this whose key is under 1/narrow_key_ratio of its widest column, tiles
+// hold too few keys to keep the look-back busy, and a separate plan is faster.
+inline constexpr long long large_table_bytes = 64LL << 20;
+inline constexpr int narrow_key_ratio = 4;
+
+}  // namespace keepif::detail::gpu::tuning

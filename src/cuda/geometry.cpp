@@ -1,0 +1,72 @@
+#include "geometry.hpp"
+
+#include "runtime.hpp"
+
+namespace keepif::detail::gpu {
+
+device_shape device_shape::of(int device) {
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, device), "reading the GPU's properties");
+    return value;
+  };
+  constexpr int static_bytes = 512;  // what the kernels declare besides the pool
+  const int multiprocessors = attribute(cudaDevAttrMultiProcessorCount);
+  const int most_blocks = attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / threads;
+  const int shared = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+  const int reserved = attribute(cudaDevAttrReservedSharedMemoryPerBlock);
+
+  const int blocks = std::min({shared / (tuning::min_pool_bytes + static_bytes + reserved),
+                               most_blocks, tuning::move_blocks_per_sm});
+  const int block_bytes =
+      std::min(shared / blocks - reserved, attribute(cudaDevAttrMaxSharedMemoryPerBlock));
+  return {
+      multiprocessors, std::min(multiprocessors * blocks, max_grid),
+      std::min(multiprocessors * std::min(most_blocks, tuning::plan_blocks_per_sm), max_segments),
+      (block_bytes - static_bytes) / line_bytes * line_bytes};
+}
+
+int rows_that_fit(int pool_bytes, std::int64_t bytes, std::int64_t strips) {
+  const std::int64_t rows = (pool_bytes - strips * line_bytes) / (bytes + 2);
+  return static_cast<int>(std::clamp<std::int64_t>(rows / 32 * 32, 0, max_tile_rows));
+}
+
+int budget::shortest_tile(const table_data& t) const {
+  return static_cast<int>(round_up<std::int64_t>(t.capacity() / tiles + 1, 32));
+}
+
+int budget::slice_bytes(const table_data& t) const {
+  const int most = (pool_bytes - line_bytes) / shortest_tile(t) - 2;
+  if (t.widest() <= most) return most;
+  // Slices that start on whole sectors, or at least whole words, are copied faster.
+  int unit = 32;
+  while (unit > most) unit /= 2;
+  return most / unit * unit;
+}
+
+tiling make_tiling(const device_shape& device, const budget& room, const table_data& t,
+                   int max_rows) {
+  const auto rows_within = [&](std::int64_t rows, int low) {
+    return static_cast<int>(std::clamp<std::int64_t>(rows, low, max_rows));
+  };
+  const auto strips = static_cast<std::int64_t>(t.planes.size());
+  const std::int64_t worthwhile = tuning::min_tile_bytes / std::max<std::int64_t>(t.row_bytes, 1);
+
+  tiling result{};
+  result.min_rows =
+      rows_within(std::min<std::int64_t>(worthwhile / 32 * 32, tuning::min_tile_rows), 32);
+  result.core_rows =
+      rows_within(rows_that_fit(room.pool_bytes, t.row_bytes, strips), result.min_rows);
+  result.max_rows = max_rows;
+  const auto blocks_for = [&](int rows_each, int low, int high) {
+    const std::int64_t most = std::min<std::int64_t>(high, room.tiles);
+    return static_cast<int>(
+        std::clamp<std::int64_t>(divide_up<std::int64_t>(t.capacity(), rows_each), low, most));
+  };
+  result.core_blocks = blocks_for(result.min_rows, 1, device.multiprocessors);
+  result.blocks = blocks_for(result.core_rows, result.core_blocks, device.move_blocks);
+  result.pool_bytes = room.pool_bytes;
+  return result;
+}
+
+}  // namespace keepif::detail::gpu

@@ -1,0 +1,105 @@
+// Cuts a table into strips, tiles and grids that suit the device and the workspace.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <keepif/detail/cuda/args.hpp>
+
+#include "../table_data.hpp"
+
+namespace keepif::detail::gpu {
+
+// What the tuning values come to on one device.
+struct device_shape {
+  int multiprocessors;
+  int move_blocks;  // resident on the whole device
+  int plan_blocks;
+  int pool_bytes;
+
+  static device_shape of(int device);
+};
+
+// The longest tile whose list and `strips` strips of `bytes` a row in all fit in `pool_bytes`.
+int rows_that_fit(int pool_bytes, std::int64_t bytes, std::int64_t strips = 1);
+
+// What a kernel has to work with.
+struct budget {
+  int pool_bytes;
+  std::int64_t tiles;  // that the scratch has room for
+
+  // The shortest tile with which a full table stays within `tiles`.
+  [[nodiscard]] int shortest_tile(const table_data& t) const;
+  // Wider rows are cut into slices of this many bytes.
+  [[nodiscard]] int slice_bytes(const table_data& t) const;
+};
+
+// `max_rows` is the longest tile that the kernel can hold.
+tiling make_tiling(const device_shape& device, const budget& room, const table_data& t,
+                   int max_rows);
+
+// Appends a strip, and returns its index.
+inline int add_strip(strip_list& list, char* data, std::int64_t pitch, int bytes) {
+  strip& added = list.at[list.count];
+  added.data = data;
+  added.pitch = static_cast<std::uint32_t>(pitch);
+  list.at[list.count + 1].before = added.before + bytes;
+  return list.count++;
+}
+
+inline void clear(strip_list& list) {
+  list.count = 0;
+  list.at[0].before = 0;
+}
+
+// Where a strip lies in its table, and so in any table with the same columns.
+struct strip_origin {
+  std::size_t plane;
+  std::int64_t offset;
+
+  [[nodiscard]] char* in(const table_data& t) const { return t.planes[plane].data + offset; }
+};
+
+struct batching {
+  int slice_bytes;
+  int max_strips = gpu::max_strips;
+  const void* held_back = nullptr;  // a column that must be in the last batch
+};
+
+// Fills `list` with each batch of the table's strips in turn, and calls launch(origins, is_last).
+// There is always at least one batch.
+template <class Launch>
+void for_each_batch(const table_data& t, const batching& rule, strip_list& list, Launch launch) {
+  strip_origin origins[max_strips];
+  clear(list);
+  const auto flush = [&] {
+    launch(origins, false);
+    clear(list);
+  };
+  const auto add = [&](std::size_t index) {
+    const plane& p = t.planes[index];
+    for (std::int64_t offset = 0; offset < p.bytes; offset += rule.slice_bytes) {
+      if (list.count == rule.max_strips) flush();
+      const auto bytes =
+          static_cast<int>(std::min<std::int64_t>(rule.slice_bytes, p.bytes - offset));
+      origins[add_strip(list, p.data + offset, p.bytes, bytes)] = {index, offset};
+    }
+  };
+
+  std::size_t held_back = t.planes.size();
+  for (std::size_t i = 0; i < t.planes.size() && t.capacity() > 0; ++i) {
+    if (t.planes[i].data == rule.held_back) {
+      held_back = i;
+    } else {
+      add(i);
+    }
+  }
+  if (held_back != t.planes.size()) {
+    const auto slices = divide_up<std::int64_t>(t.planes[held_back].bytes, rule.slice_bytes);
+    if (list.count + slices > rule.max_strips) flush();
+    add(held_back);
+  }
+  launch(origins, true);
+}
+
+}  // namespace keepif::detail::gpu

@@ -1,0 +1,32 @@
+// Unordered compaction: the j-th hole below the new count gets the j-th kept row at or above it.
+#include "move.hpp"
+#include "row_copy.hpp"
+#include "threads.hpp"
+
+namespace keepif::detail::cpu {
+
+void fill_holes(const table_data& t, const plan& p) {
+  constexpr std::int64_t cache_line = 64;
+  const std::int64_t moves = p.keeps().count(p.kept, p.rows);
+  const std::int64_t touched =
+      t.row_bytes + cache_line * static_cast<std::int64_t>(t.planes.size());
+  for_each_range(threads_for(moves * touched), moves, [&](std::int64_t first, std::int64_t last) {
+    cursor holes(p.drops(), p.drops().find(p.first_dropped, p.kept, first));
+    cursor fillers(p.keeps(), p.keeps().find(p.kept, p.rows, first));
+    for_each_batch(first, last, [&](std::int64_t /*batch*/, int rows) {
+      std::int64_t to[tuning::batch_rows];
+      std::int64_t from[tuning::batch_rows];
+      for (int i = 0; i < rows; ++i) to[i] = p.begin + holes.next();
+      for (int i = 0; i < rows; ++i) from[i] = p.begin + fillers.next();
+      for (const plane column : t.planes) {
+        with_row_copy(column.bytes, [&, column, rows](auto copy) {
+          for (int i = 0; i < rows; ++i) {
+            copy(column.data + to[i] * column.bytes, column.data + from[i] * column.bytes);
+          }
+        });
+      }
+    });
+  });
+}
+
+}  // namespace keepif::detail::cpu

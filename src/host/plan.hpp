@@ -1,0 +1,88 @@
+// The plan: a keep bit for each tested row.
+#pragma once
+
+#include <cstdint>
+
+#include "../backend.hpp"
+
+namespace keepif::detail::cpu {
+
+// The kept or the dropped rows of a plan. Rows count from the first that was tested.
+struct side {
+  const std::uint64_t* mask;
+  std::uint64_t flip;
+
+  [[nodiscard]] std::int64_t count(std::int64_t first, std::int64_t last) const;
+  // The row of this side that has `skipped` such rows between `first` and it, or else `last`.
+  [[nodiscard]] std::int64_t find(std::int64_t first, std::int64_t last,
+                                  std::int64_t skipped) const;
+
+  // Calls body(row) for each of its rows in [first, last).
+  template <class Body>
+  void for_each(std::int64_t first, std::int64_t last, Body body) const {
+    if (first >= last) return;
+    for (std::int64_t w = first / 64; w * 64 < last; ++w) {
+      for (std::uint64_t bits = within(w, first, last); bits != 0; bits &= bits - 1) {
+        body(w * 64 + __builtin_ctzll(bits));
+      }
+    }
+  }
+
+  [[nodiscard]] std::uint64_t word(std::int64_t index) const { return mask[index] ^ flip; }
+
+  // A word, less its rows outside [first, last).
+  [[nodiscard]] std::uint64_t within(std::int64_t index, std::int64_t first,
+                                     std::int64_t last) const {
+    std::uint64_t bits = word(index);
+    if (first > index * 64) bits &= ~std::uint64_t{0} << first % 64;
+    if (last < index * 64 + 64) bits &= (std::uint64_t{1} << last % 64) - 1;
+    return bits;
+  }
+};
+
+// Walks over the rows of one side.
+class cursor {
+ public:
+  cursor(side rows, std::int64_t first)
+      : rows_(rows), word_(first / 64), bits_(rows.word(word_) & ~std::uint64_t{0} << first % 64) {}
+
+  // There must be one.
+  std::int64_t next() {
+    while (bits_ == 0) bits_ = rows_.word(++word_);
+    const int bit = __builtin_ctzll(bits_);
+    bits_ &= bits_ - 1;
+    return word_ * 64 + bit;
+  }
+
+ private:
+  side rows_;
+  std::int64_t word_;
+  std::uint64_t bits_;
+};
+
+struct plan {
+  std::int64_t begin;  // the first row tested; the fields below count from it
+  std::int64_t rows;
+  const std::uint64_t* mask;
+  std::int64_t kept;
+  std::int64_t first_dropped;  // `rows` if none is
+
+  // Reads the totals off a finished mask.
+  plan(row_range tested, const std::uint64_t* keep_bits);
+
+  [[nodiscard]] side keeps() const { return {mask, 0}; }
+  [[nodiscard]] side drops() const { return {mask, ~std::uint64_t{0}}; }
+  [[nodiscard]] std::int64_t dropped() const { return rows - kept; }
+  [[nodiscard]] std::int64_t new_count() const { return begin + kept; }
+};
+
+// Throws if the job's count or first row is out of range.
+row_range checked_rows(const job& j);
+
+// Tests the job's rows into `mask`. Nothing has moved if the selector throws.
+plan make_plan(const job& j, const selection& selector, std::uint64_t* mask);
+
+// Sets a bit for each nonzero flag.
+void pack_flags(const std::uint8_t* flags, int rows, std::uint64_t* mask);
+
+}  // namespace keepif::detail::cpu

@@ -1,0 +1,21 @@
+// Takes the place of simd.cpp in a build without Highway.
+#include "simd.hpp"
+
+namespace keepif::detail::cpu::simd {
+
+std::int64_t test(const void* /*keys*/, std::int64_t /*key_bytes*/, const range_test& /*range*/,
+                  std::uint64_t* /*mask*/, std::int64_t /*words*/) {
+  return 0;
+}
+
+std::int64_t compress(const char* /*from*/, std::int64_t /*row_bytes*/,
+                      const std::uint64_t* /*mask*/, std::uint64_t /*flip*/, std::int64_t /*words*/,
+                      char*& /*to*/) {
+  return 0;
+}
+
+std::int64_t count(const std::uint64_t* /*mask*/, std::int64_t /*words*/, std::int64_t& /*total*/) {
+  return 0;
+}
+
+}  // namespace keepif::detail::cpu::simd

@@ -1,0 +1,18 @@
+// Tuning values of the CPU back end.
+#pragma once
+
+#include <cstdint>
+
+namespace keepif::detail::cpu::tuning {
+
+// Work on fewer bytes than this stays on the calling thread, and no thread gets much less.
+inline constexpr std::int64_t min_parallel_bytes = 4 << 20;
+inline constexpr std::int64_t min_thread_bytes = 512 << 10;
+
+// A thread packs this much of a column on its stack before it writes it out.
+inline constexpr std::int64_t buffer_bytes = 64 << 10;
+
+// Rows that are tested, or moved one by one, in a batch. A multiple of 64, and at most 65,536.
+inline constexpr int batch_rows = 2048;
+
+}  // namespace keepif::detail::cpu::tuning

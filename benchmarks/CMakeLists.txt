@@ -1,0 +1,22 @@
+keepif_add_program(keepif_benchmark cell.cpp cpu.cpp main.cpp report.cpp suite.cpp targets.cpp)
+keepif_use_openmp(keepif_benchmark)
+if(KEEPIF_CUDA)
+  target_sources(
+    keepif_benchmark
+    PRIVATE gpu/by_column.cu
+            gpu/by_index.cu
+            gpu/keepif.cu
+            gpu/plain.cu
+            gpu/runner.cu
+            gpu/swept.cu
+            gpu/table.cu
+            gpu/thrust.cu
+            gpu/zipped.cu)
+endif()
+
+if(KEEPIF_BUILD_TESTS)
+  # It checks every method's result; no time is judged here.
+  add_test(NAME benchmark.results_are_right
+           COMMAND keepif_benchmark --brief --rows 5000 --shape 8f,row12 --dropped 0.3 --verb
+                   compact,partition,unordered,update,extract,split,append,indices)
+endif()

@@ -1,0 +1,56 @@
+#include "cell.hpp"
+
+#include <sstream>
+
+namespace bench {
+
+std::string cell::describe() const {
+  std::ostringstream out;
+  if (threads == 0) {
+    out << "gpu ";
+  } else {
+    out << "cpu x" << threads << ' ';
+  }
+  out << verb_names[static_cast<int>(action)] << ' ' << columns->name << ", " << rows;
+  if (capacity != rows) out << " of " << capacity;
+  out << " rows";
+  if (action == verb::append) return out.str();
+  out << ", " << 100 * drops.dropped << "% dropped";
+  if (drops.run_shift > 0) out << " in runs of " << (1 << drops.run_shift);
+  if (drops.untouched > 0) out << " in the last " << 100 - 100 * drops.untouched << '%';
+  return out.str();
+}
+
+double bytes_to_move(const cell& job, std::int64_t kept, std::int64_t prefix, std::int64_t holes) {
+  const std::int64_t n = job.rows;
+  const std::int64_t row = job.columns->row_bytes();
+  const std::int64_t key = job.columns->key_bytes();
+  // Reading the key, where that is not part of reading the rows after the prefix.
+  const std::int64_t test = (job.columns->has_key() ? prefix : n) * key;
+  // Kept rows in runs let the dropped ones go unread; scattered ones share their cache sectors.
+  const std::int64_t read =
+      job.drops.run_shift > 0 || kept == prefix
+          ? (kept - prefix) * row + (job.columns->has_key() ? (n - kept) * key : 0)
+          : (n - prefix) * row;
+  const auto bytes = [&]() -> std::int64_t {
+    switch (job.action) {
+      case verb::compact:
+        return test + read + (kept - prefix) * row;
+      case verb::unordered:
+        return n * key + 2 * holes * row;
+      case verb::update:
+        return (n + kept) * row;
+      case verb::split:
+        return n * 4 + 2 * (n - prefix) * row;
+      case verb::append:
+        return 2 * n * row;
+      case verb::indices:
+        return n * key + kept * 4;
+      default:
+        return test + 2 * (n - prefix) * row;
+    }
+  };
+  return static_cast<double>(bytes());
+}
+
+}  // namespace bench

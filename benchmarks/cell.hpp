@@ -1,0 +1,132 @@
+// A cell is one job, timed with keepif and with each rival.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include <keepif/detail/macros.hpp>
+
+namespace bench {
+
+enum class verb : std::uint8_t {
+  compact,
+  partition,
+  unordered,
+  update,
+  extract,
+  split,
+  append,
+  indices
+};
+inline constexpr const char* verb_names[] = {"compact", "partition", "unordered", "update",
+                                             "extract", "split",     "append",    "indices"};
+inline constexpr int split_outboxes = 8;
+
+struct shape {
+  std::string name;
+  std::vector<int> widths;  // bytes a row; the first column is the key if it is 1, 4 or 8 wide
+  int offset = 0;           // of every column from an aligned address, in rows
+
+  // Other shapes are filtered by a separate byte mask.
+  [[nodiscard]] bool has_key() const { return widths[0] == 1 || widths[0] == 4 || widths[0] == 8; }
+  [[nodiscard]] int key_bytes() const { return has_key() ? widths[0] : 1; }
+  [[nodiscard]] bool is(std::size_t columns, int width) const {
+    return widths == std::vector<int>(columns, width);
+  }
+  [[nodiscard]] std::int64_t row_bytes() const {
+    std::int64_t sum = 0;
+    for (const int width : widths) sum += width;
+    return sum;
+  }
+};
+
+KEEPIF_HOST_DEVICE inline std::uint32_t mix(std::uint32_t x) {
+  x = (x ^ x >> 16) * 0x21f0aaadU;
+  x = (x ^ x >> 15) * 0x735a2d97U;
+  return x ^ x >> 15;
+}
+
+// Which rows drop. Up to 2^32 rows.
+struct pattern {
+  double dropped;        // the share of rows after the prefix
+  int run_shift = 0;     // rows drop in runs of 2^run_shift
+  double untouched = 0;  // the share of the table, at its front, in which none drops
+};
+
+struct rule {
+  std::uint64_t threshold;
+  std::int64_t prefix;
+  int run_shift;
+  std::uint32_t seed;
+
+  rule(const pattern& p, std::int64_t rows, std::uint32_t draw = 0)
+      : threshold(static_cast<std::uint64_t>(std::ldexp(p.dropped, 32))),
+        prefix(static_cast<std::int64_t>(p.untouched * static_cast<double>(rows))),
+        run_shift(p.run_shift),
+        seed(mix(draw + 1)) {}
+
+  [[nodiscard]] KEEPIF_HOST_DEVICE bool keeps(std::int64_t row) const {
+    return row < prefix || mix(static_cast<std::uint32_t>(row >> run_shift) + seed) >= threshold;
+  }
+  // For split.
+  [[nodiscard]] KEEPIF_HOST_DEVICE int label(std::int64_t row) const {
+    return keeps(row) ? -1
+                      : static_cast<int>(mix(~static_cast<std::uint32_t>(row)) % split_outboxes);
+  }
+};
+
+struct cell {
+  int threads;  // on the CPU; 0 on the GPU
+  verb action;
+  const shape* columns;
+  std::int64_t rows;
+  std::int64_t capacity;
+  pattern drops;
+
+  [[nodiscard]] std::string describe() const;
+};
+
+enum class role : std::uint8_t {
+  keepif,
+  keepif_variant,  // another selector
+  stock,           // in place, through the public interface of CUB, Thrust or std; or a plain loop
+  rival,           // any other way to get the result
+  yardstick,       // not the same job
+};
+inline constexpr const char* role_names[] = {"keepif", "variant", "stock", "rival", "yardstick"};
+
+inline constexpr double not_timed = std::numeric_limits<double>::quiet_NaN();
+
+struct timing {
+  std::string method;
+  role kind;
+  std::int64_t scratch_bytes;
+  double direct_us;  // called on a stream, or on the CPU
+  double graph_us = not_timed;
+
+  [[nodiscard]] double best() const { return std::fmin(direct_us, graph_us); }
+};
+
+struct result {
+  cell job;
+  double limit_us;              // the bytes that must move, at the speed of a copy
+  std::vector<timing> timings;  // keepif's first
+};
+
+// Each runner checks every method's result before it times it, and throws if one is wrong.
+// With `rivals` false it times keepif and the yardsticks only.
+result run_on_cpu(const cell& job, bool rivals);
+result run_on_gpu(const cell& job, bool rivals);
+// Empty if there is none.
+std::string gpu_name();
+// The host's time to queue one compact of 8 columns, less that of one empty launch.
+double gpu_call_overhead_us();
+
+// The bytes that `job` must read and write, given how many rows are kept, how many come before the
+// first that is dropped, and how many holes lie below the new count.
+double bytes_to_move(const cell& job, std::int64_t kept, std::int64_t prefix, std::int64_t holes);
+
+}  // namespace bench

@@ -1,0 +1,84 @@
+#include "report.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+namespace bench {
+
+margin margin_over_rivals(const result& r) {
+  const timing& ours = r.timings[0];
+  margin worst;
+  for (const timing& other : r.timings) {
+    if (other.kind != role::stock && other.kind != role::rival) continue;
+    const double ratio =
+        std::fmin(other.direct_us / ours.direct_us, other.graph_us / ours.graph_us);
+    if (worst.rival == nullptr || ratio < worst.ratio) worst = {ratio, &other};
+  }
+  return worst;
+}
+
+namespace {
+
+std::string number(double value) {
+  char text[32] = "-";
+  if (!std::isnan(value)) std::snprintf(text, sizeof text, "%.2f", value);
+  return text;
+}
+
+}  // namespace
+
+void print_result(const result& r, bool every_method) {
+  const timing& ours = r.timings[0];
+  std::printf("%s: %.1f us, %.0f%% of the limit", r.job.describe().c_str(), ours.best(),
+              100 * r.limit_us / ours.best());
+  if (const margin m = margin_over_rivals(r); m.rival != nullptr) {
+    std::printf(", %.2fx %s", m.ratio, m.rival->method.c_str());
+  }
+  std::printf("\n");
+  if (every_method) {
+    std::printf("    %-42s %10s %10s %8s %14s\n", "", "direct us", "graph us", "ratio",
+                "scratch bytes");
+    for (const timing& t : r.timings) {
+      std::printf("    %-42s %10s %10s %8.2f %14lld\n", t.method.c_str(),
+                  number(t.direct_us).c_str(), number(t.graph_us).c_str(), t.best() / ours.best(),
+                  static_cast<long long>(t.scratch_bytes));
+    }
+  }
+  std::fflush(stdout);
+}
+
+void print_worst(const std::vector<result>& results) {
+  std::vector<std::pair<double, const result*>> ranked;
+  for (const result& r : results) {
+    if (const margin m = margin_over_rivals(r); m.rival != nullptr)
+      ranked.emplace_back(m.ratio, &r);
+  }
+  if (ranked.empty()) return;
+  std::sort(ranked.begin(), ranked.end());
+  const auto lost =
+      std::count_if(ranked.begin(), ranked.end(), [](auto& each) { return each.first < 1; });
+  std::printf("\nA rival is faster in %ld of %zu cells. The worst cells:\n", lost, ranked.size());
+  ranked.resize(std::min<std::size_t>(ranked.size(), 10));
+  for (const auto& each : ranked) print_result(*each.second, false);
+}
+
+void write_csv_header(std::ostream& out) {
+  out << "backend,threads,verb,shape,row_bytes,rows,capacity,dropped,run,untouched,limit_us,method,"
+         "role,direct_us,graph_us,scratch_bytes\n";
+}
+
+void write_csv(std::ostream& out, const result& r) {
+  const cell& c = r.job;
+  const auto field = [](double value) { return std::isnan(value) ? "" : number(value); };
+  for (const timing& t : r.timings) {
+    out << (c.threads == 0 ? "gpu," : "cpu,") << c.threads << ','
+        << verb_names[static_cast<int>(c.action)] << ',' << c.columns->name << ','
+        << c.columns->row_bytes() << ',' << c.rows << ',' << c.capacity << ',' << c.drops.dropped
+        << ',' << (1 << c.drops.run_shift) << ',' << c.drops.untouched << ',' << field(r.limit_us)
+        << ",\"" << t.method << "\"," << role_names[static_cast<int>(t.kind)] << ','
+        << field(t.direct_us) << ',' << field(t.graph_us) << ',' << t.scratch_bytes << '\n';
+  }
+  out.flush();
+}
+
+}  // namespace bench

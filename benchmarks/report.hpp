@@ -1,0 +1,24 @@
+#pragma once
+
+#include <ostream>
+#include <vector>
+
+#include "cell.hpp"
+
+namespace bench {
+
+// The fastest rival's time over keepif's, called in the same way; NaN if no rival was timed.
+struct margin {
+  double ratio = not_timed;
+  const timing* rival = nullptr;
+};
+margin margin_over_rivals(const result& r);
+
+void print_result(const result& r, bool every_method);
+void print_worst(const std::vector<result>& results);
+void print_targets(const std::vector<result>& results, double call_overhead_us);
+
+void write_csv_header(std::ostream& out);
+void write_csv(std::ostream& out, const result& r);
+
+}  // namespace bench

@@ -59,7 +59,8 @@ if(KEEPIF_CUDA)
             cuda/partition.cu
             cuda/range_kernels.cu
             cuda/runtime.cpp
-            cuda/split.cu)
+            cuda/split.cu
+            cuda/sweep_setup.cpp)
   target_link_libraries(keepif PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
   target_sources(keepif PRIVATE no_cuda.cpp)

@@ -13,10 +13,9 @@ namespace {
 // is enough. Below the floor, more rounds would cost more than the memory is worth.
 std::int64_t spill_bytes(const table_data& t) {
   constexpr std::int64_t floor = 16 << 20;
-  constexpr std::int64_t padding = 16 << 10;  // to align each column's part
   const std::int64_t rows = t.capacity() / 2;
-  const std::int64_t all_columns = std::min(rows, floor) * std::min(t.row_bytes, floor);
-  return std::max(rows * t.widest(), std::min(all_columns, floor)) + padding;
+  const std::int64_t all_columns = std::min(rows, floor) * std::min(t.row_bytes + 15, floor);
+  return std::max({rows * t.widest(), std::min(all_columns, floor), std::int64_t{1}});
 }
 
 limits limits_for(const table& t, const workspace_request& request) {

@@ -16,7 +16,7 @@ template <class Space, class Selector, class Indices, class Count>
 void select_indices(workspace<Space>& ws, const table& t, const Selector& selector,
                     Indices&& indices, Count&& count, const options& opts,
                     detail::stream_of<Space> s = {}) {
-  detail::select_indices(detail::make_call(ws, t, opts, s), detail::erase<Space>(selector),
+  detail::select_indices(detail::make_call(ws, t, opts, s), detail::erase<Space, true>(selector),
                          detail::as_integers(std::forward<Indices>(indices)),
                          detail::as_integers(std::forward<Count>(count)));
 }

@@ -40,8 +40,7 @@ struct append_start {
 __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_per_sm))
     append(const __grid_constant__ append_args args) {
   __shared__ append_start start;
-  if (thread_index() == 0) start.read(args);
-  __syncthreads();
+  open_block(args.move.strips, [&] { start.read(args); });
   if (start.blocks == 0) return;
 
   // Nothing reads the count once every block has, so it need not wait for the copy.
@@ -52,11 +51,12 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_p
     }
   }
   const strip_list& strips = args.move.strips;
-  for (std::int64_t first = std::int64_t{blockIdx.x} * start.rows_per_tile; first < start.rows;
+  for (std::int64_t first = std::int64_t{blockIdx.x} * start.rows_per_tile;
+       first < start.rows && strips.count > 0;
        first += std::int64_t{start.blocks} * start.rows_per_tile) {
     copy_tile(
-        make_tile<true>(strips, args.move.tiles, first, start.rows, start.rows_per_tile),
-        {0, strips.count}, [&](int s) { return view_of(strips, s).from(first); },
+        strips, {0, strips.count}, rows_in_tile(first, start.rows, start.rows_per_tile),
+        [&](int s) { return view_of(strips, s).from(first); },
         [&](int s) {
           return view{args.target.data[s], strips.at[s].pitch}.from(start.to + first);
         });

@@ -4,11 +4,11 @@
 #include <keepif/detail/cuda/launch.hpp>
 
 #include "../fail.hpp"
-#include "../validate.hpp"
 #include "geometry.hpp"
 #include "kernels.hpp"
 #include "layout.hpp"
 #include "runtime.hpp"
+#include "sweep_setup.hpp"
 
 namespace keepif::detail {
 
@@ -26,15 +26,6 @@ std::unique_ptr<void, device_free> allocate(std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes), text("allocating a workspace of ", bytes, " bytes").c_str());
   return std::unique_ptr<void, device_free>(memory);
-}
-
-template <class Args>
-void run(kernel<Args> function, const launch& config, const Args& args) {
-  check(launch_kernel(function, config, args), "launching a kernel");
-}
-
-launch on(const tiling& tiles, cudaStream_t stream) {
-  return {tiles.blocks, tiles.pool_bytes, stream};
 }
 
 void aim(target_table& target, const table_data& t, const strip_origin* origins, int strips) {
@@ -80,7 +71,7 @@ class device_backend final : public backend {
 
   void compact(const job& j, const selection& selector) override {
     const profiler_range range("keepif::compact");
-    if (try_sweep(j, selector)) return;
+    if (try_sweep(j, selector, true)) return;
     plan(j, selector);
     move_args args;
     for_each_move(j, args, [&](const strip_origin* /*origins*/) {
@@ -107,6 +98,9 @@ class device_backend final : public backend {
     args.spill = parts_.spill;
     args.spill_bytes = serves.spill_bytes;
     for_each_move(j, args.move, [&](const strip_origin* /*origins*/) {
+      args.widest = 0;
+      for (int s = 0; s < args.move.strips.count; ++s)
+        args.widest = std::max(args.widest, args.move.strips.bytes(s));
       run(partition_kernel, on(args.move.tiles, j.stream), args);
     });
     write_maps(j, arrangement::partitioned);
@@ -133,7 +127,8 @@ class device_backend final : public backend {
         room.pool_bytes,
         std::max<std::int64_t>(route_sort_bytes, std::min<std::int64_t>(j.table.widest(), slice)));
     const split_common common{parts_.memory, parts_.tallies,
-                              make_tiling(device_, room, j.table, rows), outboxes.count};
+                              make_tiling(device_, room, payload_of(j.table), rows),
+                              outboxes.count};
     tally(j, common, labels, outboxes);
 
     route_args args;
@@ -166,6 +161,7 @@ class device_backend final : public backend {
 
   void select_indices(const job& j, const selection& selector) override {
     const profiler_range range("keepif::select_indices");
+    if (try_sweep(j, selector, false)) return;
     plan(j, selector);
     write_maps(j, arrangement::stable, j.new_count);
   }
@@ -177,17 +173,23 @@ class device_backend final : public backend {
     // It posts no status, so it serves tables of any size.
     const budget room{device_.pool_bytes, max_capacity};
     for_each_move(from, room, to.size.count, args.move, [&](const strip_origin* origins) {
+      tiling& tiles = args.move.tiles;
+      const std::int64_t short_rows =
+          tuning::copy_tile_bytes / std::max<std::int64_t>(from.row_bytes, 1) / 32 * 32;
+      tiles.max_rows =
+          static_cast<int>(std::clamp<std::int64_t>(short_rows, tiles.core_rows, tiles.max_rows));
       aim(args.target, to, origins, args.move.strips.count);
-      run(append_kernel, on(args.move.tiles, stream), args);
+      run(append_kernel, {args.move.tiles.blocks, 0, stream, place}, args);
     });
   }
 
   void set_size(const extent& table, std::int64_t rows, cudaStream_t stream) override {
-    run(count_kernel, {1, 0, stream}, count_args{parts_.memory.state, {}, table.count, rows});
+    run(count_kernel, {1, 0, stream, place},
+        count_args{parts_.memory.state, {}, table.count, rows});
   }
 
   void size_async(const extent& table, const integers& to, cudaStream_t stream) override {
-    run(count_kernel, {1, 0, stream}, count_args{parts_.memory.state, table.count, to, 0});
+    run(count_kernel, {1, 0, stream, place}, count_args{parts_.memory.state, table.count, to, 0});
   }
 
   std::int64_t wait(const extent& table, cudaStream_t stream) override {
@@ -199,7 +201,8 @@ class device_backend final : public backend {
       fail(errc::invalid_argument,
            "size and check wait, so they cannot be captured in a graph; use size_async");
     }
-    run(report_kernel, {1, 0, stream}, report_args{parts_.memory.state, table, parts_.result});
+    run(report_kernel, {1, 0, stream, place},
+        report_args{parts_.memory.state, table, parts_.result});
     report found{};
     check(cudaMemcpyAsync(&found, parts_.result, sizeof found, cudaMemcpyDeviceToHost, stream),
           waiting);
@@ -211,6 +214,15 @@ class device_backend final : public backend {
   error_record* errors() override { return &parts_.memory.state->errors; }
 
  private:
+  template <class Args>
+  static void run(kernel<Args> function, const launch& config, const Args& args) {
+    check(launch_kernel(function, config, args), "launching a kernel");
+  }
+
+  [[nodiscard]] launch on(const tiling& tiles, cudaStream_t stream) const {
+    return {tiles.blocks, tiles.pool_bytes, stream, place};
+  }
+
   [[nodiscard]] budget move_budget() const {
     return {device_.pool_bytes, parts_.memory.status_slots};
   }
@@ -219,7 +231,7 @@ class device_backend final : public backend {
   [[nodiscard]] launch over_rows(const job& j, int rows_each) const {
     const auto blocks =
         std::min<std::int64_t>(j.table.capacity() / rows_each + 1, device_.plan_blocks);
-    return {static_cast<int>(blocks), 0, j.stream};
+    return {static_cast<int>(blocks), 0, j.stream, place};
   }
 
   [[nodiscard]] launch plan_launch(const job& j) const {
@@ -237,57 +249,17 @@ class device_backend final : public backend {
              outbox_list outboxes) {
     tally_args args{common, j.rows, labels.callable != nullptr, {}};
     for (int b = 0; b < outboxes.count; ++b) args.outboxes[b] = outboxes[b].size;
-    const launch config{std::min(common.tiles.blocks, parts_.tally_segments), 0, j.stream};
+    const launch config{std::min(common.tiles.blocks, parts_.tally_segments), 0, j.stream, place};
     check(args.remember ? labels.tally(labels.callable, args, config)
                         : tally_array(labels.array, args, config),
           "launching the label function");
   }
 
-  // Compacts in one launch, unless the table or the selector needs a plan.
-  bool try_sweep(const job& j, const selection& selector) {
-    const table_data& t = j.table;
-    if ((selector.range == nullptr && selector.sweep == nullptr) || j.maps.any() ||
-        t.capacity() == 0) {
-      return false;
-    }
-    std::size_t strips = t.planes.size();
-    std::int64_t input_bytes = 0;
+  // Compacts, or only lists the kept rows, in one launch; unless the job needs a plan.
+  bool try_sweep(const job& j, const selection& selector, bool moves) {
     sweep_args args;
-    args.written = args.external = 0;
-    for (int i = 0; i < selector.input_count; ++i) {
-      const input& in = selector.inputs[i];
-      const bool external = !is_column(t, in);
-      if (i >= max_strips || in.alignment > line_bytes) return false;
-      if (external && (in.written || straddles_column(t, in))) return false;
-      args.written |= std::uint64_t{in.written} << i;
-      args.external |= std::uint64_t{external} << i;
-      strips += external ? 1 : 0;
-      input_bytes += in.bytes;
-    }
-    const budget room = move_budget();
-    const int max_rows = std::min(rows_that_fit(room.pool_bytes, input_bytes, selector.input_count),
-                                  rows_that_fit(room.pool_bytes, t.widest()));
-    if (strips > max_strips || max_rows < room.shortest_tile(t)) return false;
-    if (args.written == 0 && input_bytes * tuning::narrow_key_ratio < t.widest() &&
-        t.capacity() * t.row_bytes > tuning::large_table_bytes) {
-      return false;
-    }
-
+    if (!prepare_sweep(device_, move_budget(), j, selector, moves, args)) return false;
     args.memory = parts_.memory;
-    args.table = j.rows;
-    args.new_count = j.new_count;
-    args.tiles = make_tiling(device_, room, t, max_rows);
-    clear(args.strips);
-    const input* inputs_end = selector.inputs + selector.input_count;
-    for (const input* in = selector.inputs; in != inputs_end; ++in) {
-      add_strip(args.strips, static_cast<char*>(in->data), in->bytes, static_cast<int>(in->bytes));
-    }
-    for (const plane& p : t.planes) {
-      if (std::none_of(selector.inputs, inputs_end,
-                       [&](const input& in) { return in.data == p.data; })) {
-        add_strip(args.strips, p.data, p.bytes, static_cast<int>(p.bytes));
-      }
-    }
     const launch config = on(args.tiles, j.stream);
     check(selector.range != nullptr ? sweep_with_range(selector, args, config)
                                     : selector.sweep(selector.selector, args, config),
@@ -302,7 +274,7 @@ class device_backend final : public backend {
     const int slice = room.slice_bytes(t);
     args.memory = parts_.memory;
     args.tiles =
-        make_tiling(device_, room, t,
+        make_tiling(device_, room, payload_of(t),
                     rows_that_fit(room.pool_bytes, std::min<std::int64_t>(t.widest(), slice)));
     for_each_batch(t, {slice}, args.strips, [&](const strip_origin* origins, bool last) {
       args.new_count = last ? new_count : integers{};

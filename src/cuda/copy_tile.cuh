@@ -1,22 +1,42 @@
+// Copies between arrays that do not overlap.
 #pragma once
 
 #include <keepif/detail/cuda/tile.cuh>
 
+#include "kernels.hpp"
+
 namespace keepif::detail::gpu {
 
-// Copies strips `range` of a tile from source(strip) to target(strip), which do not overlap.
-// Going through shared memory keeps both sides coalesced, whatever their alignment.
-template <class Source, class Target>
-__device__ void copy_tile(const tile<true>& rows, stage range, Source source, Target target) {
-  for (stage part{0, range.first}; part.last < range.last;) {
-    part = rows.stage_from(part.last, range.last);
-    __syncthreads();  // the last stores have read the stage and the list
-    rows.load(part, source);
-    if (part.first == range.first) rows.list_all_rows();
-    rows.await_load();
-    __syncthreads();
-    rows.store(part, source, 1, [&](int s, int /*run*/) { return run{0, rows.rows, target(s)}; });
+// In the largest word to which both ends can be aligned.
+__device__ inline void copy_bytes(team crew, char* to, const char* from, int bytes) {
+  const ragged cut(to, bytes);
+  if (cut.tail > cut.head) {
+    with_word(skew(to) ^ skew(from), [&](auto word) {
+      using Word = decltype(word);
+      gather_words(crew, reinterpret_cast<Word*>(to + cut.head),
+                   reinterpret_cast<const Word*>(from + cut.head),
+                   static_cast<int>((cut.tail - cut.head) / sizeof(Word)), [](int i) { return i; });
+    });
   }
+  cut.for_each_end_byte(crew, [&](int i) { to[i] = from[i]; });
+}
+
+// Copies `rows` of each strip in `range` from source(strip) to target(strip).
+template <class Source, class Target>
+__device__ void copy_tile(const strip_list& strips, strip_range range, int rows, Source source,
+                          Target target) {
+  stage(strips, range.first, range.last).for_each_strip([&](team crew, int s) {
+    const view from = source(s);
+    const view to = target(s);
+    const int bytes = strips.bytes(s);
+    if (static_cast<int>(from.pitch | to.pitch) == bytes) {
+      copy_bytes(crew, to.data, from.data, rows * bytes);
+    } else {
+      copy_rows(
+          crew, rows, bytes, from.alignment() | to.alignment(), [&](int i) { return from.row(i); },
+          [&](int i) { return to.row(i); });
+    }
+  });
 }
 
 }  // namespace keepif::detail::gpu

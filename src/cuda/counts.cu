@@ -8,6 +8,7 @@ namespace keepif::detail::gpu {
 namespace {
 
 __global__ void copy_count(const count_args args) {
+  await_earlier_kernels();
   if (thread_index() != 0) return;
   if (args.from.given()) {
     args.to.store(args.from.load());
@@ -17,6 +18,7 @@ __global__ void copy_count(const count_args args) {
 }
 
 __global__ void make_report(const report_args args) {
+  await_earlier_kernels();
   if (thread_index() != 0) return;
   report found{args.state->errors.take(), args.table.count.given() ? args.table.count.load() : 0};
   if (!found.error) found.error = args.table.check(found.rows, table_id::main);

@@ -44,27 +44,33 @@ int budget::slice_bytes(const table_data& t) const {
   return most / unit * unit;
 }
 
-tiling make_tiling(const device_shape& device, const budget& room, const table_data& t,
+tiling make_tiling(const device_shape& device, const budget& room, const payload& load,
                    int max_rows) {
   const auto rows_within = [&](std::int64_t rows, int low) {
     return static_cast<int>(std::clamp<std::int64_t>(rows, low, max_rows));
   };
-  const auto strips = static_cast<std::int64_t>(t.planes.size());
-  const std::int64_t worthwhile = tuning::min_tile_bytes / std::max<std::int64_t>(t.row_bytes, 1);
+  const std::int64_t worthwhile =
+      tuning::min_tile_bytes / std::max<std::int64_t>(load.row_bytes, 1);
 
   tiling result{};
   result.min_rows =
       rows_within(std::min<std::int64_t>(worthwhile / 32 * 32, tuning::min_tile_rows), 32);
   result.core_rows =
-      rows_within(rows_that_fit(room.pool_bytes, t.row_bytes, strips), result.min_rows);
+      rows_within(rows_that_fit(room.pool_bytes, load.row_bytes, load.strips), result.min_rows);
   result.max_rows = max_rows;
   const auto blocks_for = [&](int rows_each, int low, int high) {
     const std::int64_t most = std::min<std::int64_t>(high, room.tiles);
     return static_cast<int>(
-        std::clamp<std::int64_t>(divide_up<std::int64_t>(t.capacity(), rows_each), low, most));
+        std::clamp<std::int64_t>(divide_up<std::int64_t>(load.capacity, rows_each), low, most));
   };
   result.core_blocks = blocks_for(result.min_rows, 1, device.multiprocessors);
   result.blocks = blocks_for(result.core_rows, result.core_blocks, device.move_blocks);
+  // The short tiles need status words too.
+  const int taper_tiles =
+      std::min(result.blocks, device.multiprocessors * tuning::taper_tiles_per_sm);
+  if (result.core_rows < max_rows && load.capacity / max_rows + taper_tiles < room.tiles) {
+    result.taper_rows = taper_tiles * result.core_rows;
+  }
   result.pool_bytes = room.pool_bytes;
   return result;
 }

@@ -34,8 +34,19 @@ struct budget {
   [[nodiscard]] int slice_bytes(const table_data& t) const;
 };
 
+// What a kernel's tiles hold.
+struct payload {
+  std::int64_t capacity;
+  std::int64_t row_bytes;
+  std::int64_t strips;
+};
+
+inline payload payload_of(const table_data& t) {
+  return {t.capacity(), t.row_bytes, static_cast<std::int64_t>(t.planes.size())};
+}
+
 // `max_rows` is the longest tile that the kernel can hold.
-tiling make_tiling(const device_shape& device, const budget& room, const table_data& t,
+tiling make_tiling(const device_shape& device, const budget& room, const payload& load,
                    int max_rows);
 
 // Appends a strip, and returns its index.

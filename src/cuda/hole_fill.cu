@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::plan_blocks_p
     const int rows = rows_in_tile(first, holes, batch);
     if (slot < rows) found[side][slot] = reader.select(side == 1, side * settled + first + slot);
     __syncthreads();
-    for_each_strip(args.strips, {0, args.strips.count}, [&](team crew, int s) {
+    stage(args.strips, 0, args.strips.count).for_each_strip([&](team crew, int s) {
       const view column = view_of(args.strips, s);
       copy_rows(
           crew, rows, args.strips.bytes(s), column.alignment(),

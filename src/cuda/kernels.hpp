@@ -17,6 +17,12 @@ namespace keepif::detail::gpu {
 template <class Args>
 using kernel = void (*)(Args);
 
+// Strips [first, last).
+struct strip_range {
+  int first;
+  int last;
+};
+
 // A verb on many columns launches its mover once for each batch of strips. Only the last launch is
 // given `new_count`, and it commits all the counts.
 struct move_args {
@@ -48,6 +54,7 @@ struct partition_args {
   integers dropped;
   char* spill;
   std::int64_t spill_bytes;
+  int widest;  // strip
 };
 
 struct map_args {

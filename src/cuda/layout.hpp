@@ -46,7 +46,7 @@ struct layout {
     // The counts get what is left of a third of a byte a row.
     const std::int64_t rows_per_count = tile_rows == 256 ? 49 : 64;
     tallies.count_slots =
-        std::min<std::int64_t>(most_tiles, 640) * (max_bins + 1) + rows / rows_per_count;
+        std::min<std::int64_t>(most_tiles, 528) * (max_bins + 1) + rows / rows_per_count;
     tallies.counts = parts.take<std::uint32_t>(tallies.count_slots);
 
     spill = parts.take<char>(serves.spill_bytes);

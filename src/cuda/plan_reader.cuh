@@ -12,6 +12,7 @@ inline constexpr int rows_per_group = words_per_group * 32;
 // Gives every thread the plan's summary, in shared memory, or null if an error is recorded.
 __device__ inline const plan_summary* open_plan(control& state) {
   __shared__ plan_summary plan;
+  await_earlier_kernels();
   bool usable = false;
   if (thread_index() == 0) {
     plan = state.plan;

@@ -17,83 +17,95 @@ struct planned_start {
   std::uint64_t ticket;
   std::uint32_t tiles;
   std::uint32_t tag;
-  int blocks;  // 0 if this block is spare, or an error is recorded
+  int blocks;  // 0 if this block is spare
   int rows_per_tile;
+  bool failed;  // an error is recorded, so there are no tiles
 
   // One thread calls this.
   __device__ void read(const move_args& args) {
     control& state = *args.memory.state;
     const int block = static_cast<int>(blockIdx.x);
-    const bool failed = has_failed(state);
-    plan = state.plan;
-    first = plan.first_dropped == plan.rows.end
-                ? plan.rows.end
-                : plan.first_dropped - (plan.first_dropped - plan.rows.begin) % 32;
-    const std::int64_t rows = plan.rows.end - first;
-    blocks = failed ? 0 : players(args.tiles, rows);
-    if (block >= blocks) {
-      blocks = 0;
-      return;
-    }
-    ticket = draw_ticket(state);
-    tag = current_tag(state);
-    rows_per_tile = tile_rows(args.tiles, rows);
-    tiles = static_cast<std::uint32_t>(divide_up<std::uint64_t>(rows, rows_per_tile));
+    // A core block always takes part, so it need not wait for the plan before it draws. If an error
+    // is recorded it still leaves in the usual way, which resets the ticket.
+    const bool core = block < args.tiles.core_blocks;
+    std::uint64_t drawn = core ? draw_ticket(state) : 0;
+    const std::uint32_t current = current_tag(state);
+    const bool failed_before = has_failed(state);
+    const plan_summary found = state.plan;
+
+    const std::int64_t from = found.first_dropped - (found.first_dropped - found.rows.begin) % 32;
+    const std::int64_t rows =
+        failed_before || found.first_dropped == found.rows.end ? 0 : found.rows.end - from;
+    const int all = players(args.tiles, rows);
+    if (!core && block < all) drawn = draw_ticket(state);
+    const int each = tile_rows(args.tiles, rows);
+    *this = {found,   from,
+             drawn,   static_cast<std::uint32_t>(divide_up<std::uint64_t>(rows, each)),
+             current, block < all ? all : 0,
+             each,    failed_before};
   }
 
   [[nodiscard]] __device__ std::int64_t dropped() const { return plan.rows.end - plan.kept; }
 };
 
-// Which side of a tile is moved within the table.
-enum class sliding : std::uint8_t { kept_forwards, dropped_backwards };
+// The kept or the dropped rows of a tile, less those before the table's first dropped row.
+struct portion {
+  int from;  // in the list
+  int rows;
+  std::int64_t rank;  // such rows in earlier tiles
+  std::int64_t to;    // the row where a partition puts them
+};
 
-struct nothing_aside {};
+struct planned_tile {
+  const move_args& args;
+  const planned_start& start;
+  tile<true> rows;
+  handshake peers;
+  portion kept{};
+  portion dropped{};
 
-// Moves strips `range` of one tile. The other side goes to aside(strip), a view in which its rows
-// count from the first dropped row of the table. ready() runs before anything is posted or stored.
-template <class Aside, class Ready>
-__device__ void move_tile(const move_args& args, const planned_start& start, std::uint32_t index,
-                          stage range, sliding side, Aside aside, Ready ready) {
-  constexpr bool both_sides = !std::is_same_v<Aside, nothing_aside>;
-  const plan_reader reader{args.memory, start.plan};
-  const std::int64_t first = start.first + std::int64_t{index} * start.rows_per_tile;
-  const auto rows =
-      make_tile<true>(args.strips, args.tiles, first, start.plan.rows.end, start.rows_per_tile);
-  const auto source = [&](int s) { return view_of(args.strips, s).from(first); };
-  const stage part = rows.stage_from(range.first, range.last);
-  if constexpr (both_sides) rows.load(part, source);
+  __device__ planned_tile(const move_args& move, const planned_start& from, std::uint32_t index)
+      : args(move),
+        start(from),
+        rows(move.strips, move.tiles, from.first + std::int64_t{index} * from.rows_per_tile,
+             from.plan.rows.end, from.rows_per_tile),
+        peers{{move.memory.status, from.tag}, index, status::make(from.tag, false, 0)} {}
 
-  const warp_share share(rows.rows);
-  const unsigned word = share.load_word(reader.mask_from(first), rows.rows);
-  const int probe = lane_index() == 0 ? 0 : lane_index() == 1 ? rows.rows : share.first;
-  const std::int64_t found = reader.destination(first + min(probe, rows.rows));
-  const std::int64_t to = __shfl_sync(all_lanes, found, 0);
-  const int kept = __shfl_sync(all_lanes, static_cast<int>(found - to), 1);
-  const int kept_before_warp = __shfl_sync(all_lanes, static_cast<int>(found - to), 2);
+  enum class listing : std::uint8_t { none, kept, both };
 
-  handshake peers{{args.memory.status, start.tag}, index, status::make(start.tag, false, 0)};
-  if constexpr (!both_sides) {
-    if (kept == 0) return peers.post(range.last);  // it reads nothing, so it needs no fence
-    rows.load(part, source);
+  // Reads the tile's part of the plan, and writes its list.
+  __device__ void read_plan(listing wanted) {
+    const plan_reader reader{args.memory, start.plan};
+    const thread_share share(rows.rows);
+    const unsigned bits = wanted == listing::none ? 0 : share.load(reader.mask_from(rows.first));
+    const int probe = lane_index() == 1 ? 0 : lane_index() == 2 ? rows.rows : share.first;
+    const std::int64_t found = reader.destination(rows.first + min(probe, rows.rows));
+    const std::int64_t to = __shfl_sync(all_lanes, found, 1);
+    const int total = __shfl_sync(all_lanes, static_cast<int>(found - to), 2);
+    const int before_warp = __shfl_sync(all_lanes, static_cast<int>(found - to), 0);
+    if (wanted != listing::none) share.list(bits, before_warp, total, wanted == listing::both);
+
+    const int unmoved =
+        peers.own == 0 ? static_cast<int>(start.plan.first_dropped - rows.first) : 0;
+    kept = {unmoved, total - unmoved, to + unmoved - start.plan.first_dropped, to + unmoved};
+    dropped = {total, rows.rows - total, rows.first - to, start.plan.kept + (rows.first - to)};
   }
-  rows.list_rows([&](int j) { return __shfl_sync(all_lanes, word, j); }, kept_before_warp, kept,
-                 both_sides);
 
-  const int unmoved = index == 0 ? static_cast<int>(start.plan.first_dropped - first) : 0;
-  const bool forwards = side == sliding::kept_forwards;
-  const std::int64_t slides_to = forwards ? to + unmoved : start.plan.kept + (first - to);
-  const int slides = forwards ? kept - unmoved : rows.rows - kept;
-  peers.watch(slides_to - start.first, slides, start.rows_per_tile);
-  ready();
-  slide(rows, part, range.last, peers, source, both_sides ? 2 : 1, [&](int s, int i) -> run {
-    if constexpr (both_sides) {
-      if (i == 1 && forwards) return {kept, rows.rows - kept, aside(s).from(first - to)};
-      if (i == 1) {
-        return {unmoved, kept - unmoved, aside(s).from(to + unmoved - start.plan.first_dropped)};
-      }
-    }
-    return {forwards ? unmoved : kept, slides, view_of(args.strips, s).from(slides_to)};
-  });
-}
+  __device__ void watch(const portion& overwriting) {
+    peers.watch(uniform_tiles(start.rows_per_tile), overwriting.to - start.first, overwriting.rows);
+  }
+
+  // Slides one portion within the table, from stage `part`, whose loads have been started, to strip
+  // `last`. With two runs, aside(strip) is the other.
+  template <class Aside>
+  __device__ void move(const stage& part, int last, const portion& slides, int runs, Aside aside) {
+    watch(slides);
+    peers.exchange(rows, part);
+    slide(rows, part, last, peers, runs, [&](int s, int i) -> run {
+      if (i == 1) return aside(s);
+      return {slides.from, slides.rows, view_of(args.strips, s).from(slides.to)};
+    });
+  }
+};
 
 }  // namespace keepif::detail::gpu

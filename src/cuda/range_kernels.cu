@@ -11,12 +11,21 @@ namespace keepif::detail::gpu {
 
 namespace {
 
+struct in_range {
+  range_test range;
+
+  template <class Bits>
+  __device__ bool operator()(Bits key) const {
+    return range.contains(key);
+  }
+};
+
 template <class Bits>
-using key_test = row_test<range_test, const Bits>;
+using key_test = row_test<in_range, const Bits>;
 
 template <class Bits>
 key_test<Bits> test_of(const selection& selector) {
-  return {*selector.range, true, {selector.inputs[0].data}};
+  return {{*selector.range}, selector.range->inside, {selector.inputs[0].data}};
 }
 
 }  // namespace

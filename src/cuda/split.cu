@@ -24,6 +24,7 @@ struct mask_test {
   const std::uint32_t* mask;
   const split_summary* summary;
   void* arrays[1];
+  static constexpr bool keep = true;
 
   __device__ bool operator()(void* const* /*inputs*/, std::int64_t row) const {
     const std::int64_t offset = row - summary->rows.begin;
@@ -63,8 +64,7 @@ __device__ void route_tile(const route_args& args, const route_start& start, std
   const split_common& split = args.split;
   const std::int64_t passed = std::int64_t{index} * start.rows_per_tile;
   const std::int64_t first = start.rows.begin + passed;
-  const auto rows =
-      make_tile<true>(args.strips, split.tiles, first, start.rows.end, start.rows_per_tile);
+  const tile<true> rows(args.strips, split.tiles, first, start.rows.end, start.rows_per_tile);
   routes.read(split, index, rows.rows);
   if (routes.shift == 0 && routes.kept == rows.rows) return;
 
@@ -79,13 +79,13 @@ __device__ void route_tile(const route_args& args, const route_start& start, std
     });
   }
 
-  const auto source = [&](int s) { return view_of(args.strips, s).from(first); };
   const stage part = rows.stage_from(0, args.strips.count);
-  rows.load(part, source);
+  rows.load(part);
   const int unmoved = routes.shift == 0 ? leading_kept(routes.kept) : 0;
   handshake peers{{split.memory.status, start.tag}, index, status::make(start.tag, false, 0)};
-  peers.watch(passed - routes.shift, routes.kept, start.rows_per_tile);
-  slide(rows, part, args.strips.count, peers, source, start.fills ? split.bins() : 1,
+  peers.watch(uniform_tiles(start.rows_per_tile), passed - routes.shift, routes.kept);
+  peers.exchange(rows, part);
+  slide(rows, part, args.strips.count, peers, start.fills ? split.bins() : 1,
         [&](int s, int i) -> run {
           if (i > 0) return routes.to_outbox(args, s, i - 1);
           return {unmoved, routes.kept - unmoved,
@@ -97,8 +97,7 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_p
     route(const __grid_constant__ route_args args) {
   __shared__ route_start start;
   const split_common& split = args.split;
-  if (thread_index() == 0) start.read(split);
-  __syncthreads();
+  open_block(args.strips, [&] { start.read(split); });
   if (start.blocks == 0) return;
 
   // No block reads a count: they all go by the summary.

@@ -19,7 +19,7 @@ void test_keys(const char* keys, std::int64_t key_bytes, const range_test& range
       std::uint64_t bits = 0;
       for (std::int64_t i = 0; i < std::min<std::int64_t>(64, rows - w * 64); ++i) {
         std::memcpy(&key, keys + (w * 64 + i) * sizeof key, sizeof key);
-        bits |= std::uint64_t{range(key)} << i;
+        bits |= std::uint64_t{range.contains(key) == range.inside} << i;
       }
       mask[w] = bits;
     }

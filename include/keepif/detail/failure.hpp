@@ -77,12 +77,14 @@ struct bounds {
     return {first_row_at.given() ? first_row_at.load() : first_row, table.count.load()};
   }
 
+  [[nodiscard]] KEEPIF_HOST_DEVICE bool holds(row_range rows) const {
+    return 0 <= rows.begin && rows.begin <= rows.end && rows.end <= table.capacity;
+  }
+
   [[nodiscard]] KEEPIF_HOST_DEVICE failure check(row_range rows) const {
+    if (holds(rows)) return {};
     if (const failure bad = table.check(rows.end, table_id::main)) return bad;
-    if (rows.begin < 0 || rows.begin > rows.end) {
-      return {errc::bad_first_row, table_id::main, rows.begin, rows.end};
-    }
-    return {};
+    return {errc::bad_first_row, table_id::main, rows.begin, rows.end};
   }
 };
 

@@ -21,10 +21,10 @@ namespace detail {
 
 // Labels are read as signed, so that `stay` survives being stored in an unsigned type.
 template <class T>
-KEEPIF_HOST_DEVICE std::int64_t as_label(T value) {
+KEEPIF_HOST_DEVICE auto as_label(T value) {
   static_assert((std::is_integral_v<T> || std::is_enum_v<T>) && !std::is_same_v<T, bool>,
                 "keepif: a label is an integer: keepif::stay, keepif::discard or an outbox index");
-  return static_cast<std::make_signed_t<T>>(value);
+  return +static_cast<std::make_signed_t<T>>(value);
 }
 
 // The label in an array whose integers are `bytes` wide.
@@ -38,16 +38,28 @@ KEEPIF_HOST_DEVICE inline std::int64_t label_at(const void* array, int bytes, st
 // Rows that leave are sorted into bins: one for each outbox, then one for the discarded.
 inline constexpr int max_bins = max_outboxes + 1;
 
-// The bin of a row that leaves, or -1 if its label is bad.
+template <class Label>
+KEEPIF_HOST_DEVICE bool is_good_label(Label label, int outboxes) {
+  return label >= discard && label < outboxes;
+}
+
+// The bin of a row that leaves. A bad label gets that of the discarded.
+template <class Label>
+KEEPIF_HOST_DEVICE int bin_of_good(Label label, int outboxes) {
+  return static_cast<std::make_unsigned_t<Label>>(label) < static_cast<unsigned>(outboxes)
+             ? static_cast<int>(label)
+             : outboxes;
+}
+
+// The same, but -1 if the label is bad or says that the row stays.
 KEEPIF_HOST_DEVICE inline int bin_of(std::int64_t label, int outboxes) {
-  if (label == discard) return outboxes;
-  return label >= 0 && label < outboxes ? static_cast<int>(label) : -1;
+  return label != stay && is_good_label(label, outboxes) ? bin_of_good(label, outboxes) : -1;
 }
 
 // The labels that a workspace remembers from a callable. When more rows than this leave, the
 // callable is asked about them again.
 constexpr std::int64_t remembered_labels(std::int64_t capacity) {
-  return std::min({capacity, (1 << 19) + capacity / 16, std::int64_t{1} << 31});
+  return std::min({capacity, 400'000 + capacity / 16, std::int64_t{1} << 31});
 }
 
 namespace gpu {

@@ -16,11 +16,11 @@ struct range_test {
   bool inside;         // whether keys in the range pass, or those outside it
 
   template <class Bits>
-  KEEPIF_HOST_DEVICE bool operator()(Bits key) const {
+  [[nodiscard]] KEEPIF_HOST_DEVICE bool contains(Bits key) const {
     const bool negative = static_cast<std::make_signed_t<Bits>>(key) < 0;
     const Bits ordered = negative ? key ^ static_cast<Bits>(fold) : key;
     const auto distance = static_cast<Bits>(ordered - static_cast<Bits>(low));
-    return (distance <= static_cast<Bits>(span)) == inside;
+    return distance <= static_cast<Bits>(span);
   }
 };
 

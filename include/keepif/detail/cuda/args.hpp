@@ -14,7 +14,7 @@ namespace keepif::detail::gpu {
 inline constexpr int threads = tuning::threads;
 inline constexpr int warps = threads / 32;
 inline constexpr int line_bytes = 128;
-inline constexpr int max_tile_rows = threads * 32;  // a thread holds one bit for each of its rows
+inline constexpr int max_tile_rows = threads * 31;  // a thread holds one bit for each of its rows
 inline constexpr int max_strips = 64;               // a launch
 inline constexpr int words_per_group = 4;           // of the plan
 inline constexpr int max_segments = threads * 4;
@@ -108,6 +108,7 @@ struct tiling {
   int min_rows;
   int core_rows;  // the most rows that a core block takes before others join
   int max_rows;
+  int taper_rows;  // at the end of a large table, cut into tiles of core_rows
   int pool_bytes;  // dynamic shared memory
 };
 
@@ -115,6 +116,7 @@ struct launch {
   int blocks;
   int shared_bytes;
   CUstream_st* stream;
+  int device;
 };
 
 struct plan_args {
@@ -126,6 +128,9 @@ struct sweep_args {
   scratch memory;
   bounds table;
   integers new_count;
+  integers new_to_old;
+  bool stores;        // rows; otherwise it only lists them
+  bool always_lists;  // even a tile that stays where it is has something to store
   tiling tiles;
   // The selector's inputs are the first strips. Bit i of each mask describes strip i.
   std::uint64_t written;

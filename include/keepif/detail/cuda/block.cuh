@@ -1,7 +1,7 @@
 // A thread's place in its block, and sums over warps and blocks.
 #pragma once
 
-#include <cub/warp/warp_reduce.cuh>
+#include <cub/warp/warp_scan.cuh>
 
 #include <cstdint>
 
@@ -19,15 +19,39 @@ __device__ inline int warp_index() { return static_cast<int>(threadIdx.x / 32); 
 __device__ inline bool in_leading_warp() { return warp_index() == warps - 1; }
 __device__ inline bool is_leader() { return thread_index() == threads - 32; }
 
+// A guess at whether another block was on this multiprocessor first.
+__device__ inline bool shares_multiprocessor() {
+  unsigned slot = 0;
+  asm("mov.u32 %0, %%warpid;" : "=r"(slot));
+  return slot >= warps;
+}
+
+// A word with its lowest `count` bits set: none below 0, and all from 32.
+__device__ inline unsigned low_bits(int count) {
+  return __funnelshift_lc(all_lanes, 0, max(count, 0));
+}
+
 // The set bits of a word that belong to lower lanes.
 __device__ inline int lanes_before(unsigned bits) {
   return __popc(bits & ((1U << lane_index()) - 1));
 }
 
-// The sum is valid in lane 0.
+// Every lane gets the sum.
 __device__ inline int warp_sum(int value) {
-  __shared__ cub::WarpReduce<int>::TempStorage storage[warps];
-  return cub::WarpReduce<int>(storage[warp_index()]).Sum(value);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(all_lanes, value);
+#else
+  for (int distance = 16; distance > 0; distance /= 2)
+    value += __shfl_xor_sync(all_lanes, value, distance);
+  return value;
+#endif
+}
+
+// The sum of the lower lanes' values.
+__device__ inline int warp_sum_before(int value) {
+  __shared__ cub::WarpScan<int>::TempStorage storage[warps];
+  cub::WarpScan<int>(storage[warp_index()]).ExclusiveSum(value, value);
+  return value;
 }
 
 // A warp's part of a tile: adjacent words of 32 rows, in which each lane has one row.
@@ -42,12 +66,6 @@ struct warp_share {
         thread_rows(min(words, (rows - first - lane_index() + 31) >> 5)) {}
 
   [[nodiscard]] __device__ int row(int word) const { return first + word * 32 + lane_index(); }
-
-  // Lane j gets the warp's j-th word of a tile's mask.
-  [[nodiscard]] __device__ unsigned load_word(const std::uint32_t* mask, int rows) const {
-    const int word = first / 32 + lane_index();
-    return lane_index() < words && word * 32 < rows ? mask[word] : 0;
-  }
 };
 
 __device__ inline int rows_in_tile(std::int64_t first, std::int64_t end, int rows_per_tile) {
@@ -62,17 +80,12 @@ struct tile_count {
 // Counts the set bits of all threads. Every thread of the block calls it, and a barrier must
 // separate two calls.
 __device__ inline tile_count count_bits(unsigned bits) {
-  __shared__ __align__(16) int of_warp[warps];
+  __shared__ int of_warp[warps];
   const int sum = warp_sum(__popc(bits));
   if (lane_index() == 0) of_warp[warp_index()] = sum;
   __syncthreads();
-  tile_count count{};
-#pragma unroll
-  for (int w = 0; w < warps; ++w) {
-    if (w == warp_index()) count.before_warp = count.total;
-    count.total += of_warp[w];
-  }
-  return count;
+  const int found = lane_index() < warps ? of_warp[lane_index()] : 0;
+  return {warp_sum(found), warp_sum(lane_index() < warp_index() ? found : 0)};
 }
 
 }  // namespace keepif::detail::gpu

@@ -4,15 +4,14 @@
 #include <cuda_pipeline_primitives.h>
 
 #include <cstdint>
-#include <type_traits>
 
 #include <keepif/detail/cuda/block.cuh>
 
 namespace keepif::detail::gpu {
 
-// The whole warps that share one copy.
+// The warps that share one copy.
 struct team {
-  int rank;
+  int rank;  // of this warp
   int size;
 };
 
@@ -21,11 +20,24 @@ __device__ inline int skew(const void* address) {
   return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % line_bytes);
 }
 
-// A thread's first item, when items start `items_into_line` into a cache line and each warp is to
-// cover whole lines.
-__device__ inline int first_item(team crew, int items_into_line) {
-  const int item = crew.rank - items_into_line;
-  return item < 0 ? item + crew.size : item;
+__device__ inline bool within(int index, int size) {
+  return static_cast<unsigned>(index) < static_cast<unsigned>(size);
+}
+
+// These hide how an address was made. The compiler would otherwise make it afresh at every guarded
+// access, which costs several times the access.
+template <class T>
+__device__ T* settled_shared(T* address) {
+  auto offset = static_cast<std::uint32_t>(__cvta_generic_to_shared(address));
+  asm("" : "+r"(offset));
+  return static_cast<T*>(__cvta_shared_to_generic(offset));
+}
+
+template <class T>
+__device__ T* settled_global(T* address) {
+  std::uint64_t offset = __cvta_generic_to_global(address);
+  asm("" : "+l"(offset));
+  return static_cast<T*>(__cvta_global_to_generic(offset));
 }
 
 // Calls `body` with the largest word whose size divides everything that was or-ed into `bits`.
@@ -54,84 +66,124 @@ struct divisor {
   }
 };
 
-// Runs write(i, read(i)) for this thread's items, with several reads in flight.
-template <class Read, class Write>
-__device__ void transfer(int first, int end, int step, Read read, Write write) {
-  constexpr int unroll = sizeof(read(0)) < 16 ? tuning::gather_unroll : 2;
-  int i = first;
+// Runs write(i)(k, read(i + k)) for every item i + k, where k is a constant. A warp takes Unroll *
+// 32 adjacent items at a time, so that its reads are in flight together. It starts `lead` items
+// early, which lets the caller align its accesses to cache lines.
+template <int Unroll, class Read, class Write>
+__device__ void transfer(team crew, int lead, int items, Read read, Write write) {
 #pragma unroll 1
-  for (; i + (unroll - 1) * step < end; i += unroll * step) {
-    decltype(read(0)) values[unroll];
+  for (int i = crew.rank * Unroll * 32 + lane_index() - lead; i < items;
+       i += crew.size * Unroll * 32) {
+    decltype(read(0)) values[Unroll];
+    // Reading the last item again costs less than a branch around each read.
 #pragma unroll
-    for (int k = 0; k < unroll; ++k) values[k] = read(i + k * step);
+    for (int k = 0; k < Unroll; ++k) {
+      values[k] = read(static_cast<int>(min(static_cast<unsigned>(i + k * 32), items - 1U)));
+    }
+    const auto write_at = write(i);
 #pragma unroll
-    for (int k = 0; k < unroll; ++k) write(i + k * step, values[k]);
+    for (int k = 0; k < Unroll; ++k) {
+      if (within(i + k * 32, items)) write_at(k * 32, values[k]);
+    }
   }
-#pragma unroll 1
-  for (; i < end; i += step) write(i, read(i));
 }
+
+// Words in flight in a thread.
+template <class Word>
+inline constexpr int unroll_for =
+    sizeof(Word) > 4 ? tuning::gather_unroll / 2 : tuning::gather_unroll;
+
+// Writes out[i] = read(i), a cache line at a time.
+template <int Unroll, class Word, class Read>
+__device__ void fill(team crew, Word* out, int words, Read read) {
+  transfer<Unroll>(crew, skew(out) / static_cast<int>(sizeof(Word)), words, read, [&](int i) {
+    return [at = settled_global(out + i)](int k, Word value) { at[k] = value; };
+  });
+}
+
+// A range of bytes, cut at multiples of 16.
+struct ragged {
+  int head;  // the bytes before the first cut
+  int tail;  // where those after the last start
+  int bytes;
+
+  __device__ ragged(const void* start, int size)
+      : head(min(size, -skew(start) & 15)), tail(head + ((size - head) & ~15)), bytes(size) {}
+
+  // Calls body(offset) on the bytes outside the cuts, with 16 lanes of one warp for each end.
+  template <class Body>
+  __device__ void for_each_end_byte(team crew, Body body) const {
+    const bool at_head = lane_index() < 16;
+    const int i = at_head ? lane_index() : tail + lane_index() - 16;
+    if (crew.rank == crew.size - 1 && i < (at_head ? head : bytes)) body(i);
+  }
+};
 
 // Starts to copy `bytes` from global memory to shared memory of the same skew.
 __device__ inline void stage_bytes(team crew, char* to, const char* from, int bytes) {
-  const int head = min(bytes, -skew(from) & 15);
-  const int tail = head + ((bytes - head) & ~15);
-#pragma unroll 2
-  for (int i = head + 16 * first_item(crew, skew(from + head) / 16); i < tail;
-       i += 16 * crew.size) {
-    __pipeline_memcpy_async(to + i, from + i, 16);
+  constexpr int unroll = tuning::gather_unroll;
+  const int starts = max(bytes - 15, 0);  // of whole vectors
+#pragma unroll 1
+  for (int i = (crew.rank * unroll * 32 + lane_index()) * 16 - skew(from); i < starts;
+       i += crew.size * unroll * 512) {
+    char* out = settled_shared(to + i);
+    const char* in = settled_global(from + i);
+#pragma unroll
+    for (int k = 0; k < unroll * 512; k += 512) {
+      if (within(i + k, starts)) __pipeline_memcpy_async(out + k, in + k, 16);
+    }
   }
-  // The ragged ends, 16 lanes each.
-  const int i = crew.rank < 16 ? crew.rank : tail + crew.rank - 16;
-  if (i >= (crew.rank < 16 ? head : bytes)) return;
-  if ((skew(from) | bytes) % 4 != 0) {
-    to[i] = from[i];
-  } else if (crew.rank % 4 == 0) {
-    __pipeline_memcpy_async(to + i, from + i, 4);
-  }
+  const int alignment = skew(from) | bytes;
+  if (alignment % 16 == 0) return;
+  ragged(from, bytes).for_each_end_byte(crew, [&](int i) {
+    if (alignment % 4 != 0) {
+      to[i] = from[i];
+    } else if (i % 4 == 0) {
+      __pipeline_memcpy_async(to + i, from + i, 4);
+    }
+  });
 }
 
-// Writes out[i] = staged[source(i)]. Words under four bytes are stored four bytes at a time.
+// Writes out[i] = in[source(i)]. Words under four bytes are stored four bytes at a time.
 template <class Word, class Source>
-__device__ void gather_words(team crew, Word* out, const Word* staged, int words, Source source) {
-  if constexpr (sizeof(Word) >= 4) {
-    transfer(
-        first_item(crew, skew(out) / static_cast<int>(sizeof(Word))), words, crew.size,
-        [&](int i) { return staged[source(i)]; }, [&](int i, Word value) { out[i] = value; });
+__device__ void gather_words(team crew, Word* out, const Word* in, int words, Source source) {
+  constexpr int size = sizeof(Word);
+  if constexpr (size >= 4) {
+    fill<unroll_for<Word>>(crew, out, words, [&](int i) { return in[source(i)]; });
   } else {
-    constexpr int size = sizeof(Word);
     constexpr int pack = 4 / size;
     const int head = min(words, (-skew(out) & 3) / size);
     const int packs = (words - head) / pack;
     auto* packed = reinterpret_cast<std::uint32_t*>(out + head);
-#pragma unroll 2
-    for (int i = first_item(crew, skew(packed) / 4); i < packs; i += crew.size) {
+    const auto read_pack = [&](int i) {
       std::uint32_t value = 0;
 #pragma unroll
       for (int k = 0; k < pack; ++k) {
-        value |= std::uint32_t{staged[source(head + i * pack + k)]} << (8 * size * k);
+        value |= std::uint32_t{in[source(head + i * pack + k)]} << (8 * size * k);
       }
-      packed[i] = value;
-    }
-    const int i = crew.rank < head ? crew.rank : crew.rank + packs * pack;
-    if (i < words) out[i] = staged[source(i)];
+      return value;
+    };
+    if (packs > 0) fill<tuning::gather_unroll / pack>(crew, packed, packs, read_pack);
+    const int i = lane_index() < head ? lane_index() : lane_index() + packs * pack;
+    if (crew.rank == crew.size - 1 && i < words) out[i] = in[source(i)];
   }
 }
 
-// Writes the staged rows that `list` names to adjacent rows at `out`. A row is a run of words, so
-// rows of any size coalesce.
+// Writes the staged rows that `list` names, at least one, to adjacent rows at `out`. A row is a run
+// of words, so rows of any size coalesce.
 __device__ inline void gather_rows(team crew, char* out, const char* staged,
                                    const std::uint16_t* list, int rows, int row_bytes) {
   with_word(skew(out) | skew(staged) | row_bytes, [&](auto word) {
     using Word = decltype(word);
-    const int per_row = row_bytes / static_cast<int>(sizeof(Word));
-    const auto gather = [&](auto source) {
-      gather_words(crew, reinterpret_cast<Word*>(out), reinterpret_cast<const Word*>(staged),
-                   rows * per_row, source);
+    const auto gather = [&](int words, auto source) {
+      gather_words(crew, reinterpret_cast<Word*>(out), reinterpret_cast<const Word*>(staged), words,
+                   source);
     };
-    if (per_row == 1) {
-      gather([&](int i) { return list[i]; });
+    if (row_bytes == sizeof(Word)) {
+      gather(rows, [&](int i) { return list[i]; });
     } else {
-      gather([&, by_row = divisor(per_row)](int i) {
+      const auto per_row = static_cast<int>(row_bytes / sizeof(Word));
+      gather(rows * per_row, [&, by_row = divisor(per_row)](int i) {
         const int row = by_row.quotient(i);
         return i + (list[row] - row) * per_row;
       });
@@ -139,22 +191,22 @@ __device__ inline void gather_rows(team crew, char* out, const char* staged,
   });
 }
 
-// Copies row from(i) to row to(i), wherever they are. `alignment` is the or of all that the
-// addresses are made from.
+// Copies row from(i) to row to(i), wherever they are; there is at least one. `alignment` is the or
+// of all that the addresses are made from.
 template <class From, class To>
 __device__ void copy_rows(team crew, int rows, int row_bytes, unsigned alignment, From from,
                           To to) {
   with_word(alignment | static_cast<unsigned>(row_bytes), [&](auto word) {
     using Word = decltype(word);
-    const int per_row = row_bytes / static_cast<int>(sizeof(Word));
+    const auto per_row = static_cast<int>(row_bytes / sizeof(Word));
     const divisor by_row(per_row);
     const auto at = [&](auto row_address, int i) {
       const int row = by_row.quotient(i);
       return reinterpret_cast<Word*>(row_address(row)) + (i - row * per_row);
     };
-    transfer(
-        crew.rank, rows * per_row, crew.size, [&](int i) { return *at(from, i); },
-        [&](int i, Word value) { *at(to, i) = value; });
+    transfer<unroll_for<Word> / 2>(
+        crew, 0, rows * per_row, [&](int i) { return *at(from, i); },
+        [&](int i) { return [&, i](int k, Word value) { *at(to, i + k) = value; }; });
   });
 }
 

@@ -11,6 +11,7 @@
 
 #include <keepif/detail/cuda/args.hpp>
 #include <keepif/detail/cuda/block.cuh>
+#include <keepif/detail/cuda/tile_map.cuh>
 
 namespace keepif::detail::gpu {
 
@@ -20,6 +21,31 @@ inline constexpr std::uint32_t last_tag = 0xffff;
 template <class T>
 __device__ cuda::atomic_ref<T, cuda::thread_scope_device> atomic(T& value) {
   return cuda::atomic_ref<T, cuda::thread_scope_device>(value);
+}
+
+// A kernel may start before the one ahead of it in the stream has finished (see launch.hpp). Every
+// thread must call this before it touches global memory.
+__device__ inline void await_earlier_kernels() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Lets the next kernel of the same verb set up its blocks.
+__device__ inline void admit_next_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// Thread 0 runs read(), which tells the block its work through shared memory. Meanwhile the other
+// warps bring the strips into the constant cache.
+template <class Read>
+__device__ void open_block(const strip_list& strips, Read read) {
+  const std::uint32_t touched = strips.at[min(warp_index() * 2, strips.count)].before;
+  await_earlier_kernels();
+  if (thread_index() == 0) read();
+  __syncthreads_or(touched != 0);  // using it keeps the load; a branch would slow all that follows
 }
 
 // After a block barrier, puts all that the block has read and written before the calling thread's
@@ -51,33 +77,24 @@ __device__ inline std::uint64_t draw_ticket(control& state) {
   return atomicAdd(reinterpret_cast<unsigned long long*>(&state.ticket), 1);
 }
 
-// Every thread of the block calls this. It starts with a barrier, after which the shared memory of
-// the last tile is free.
-__device__ inline std::uint64_t next_ticket(control& state) {
+// Every thread of the block calls this. It starts with a barrier, after which the last tile is
+// finished; the leader runs meanwhile() while the ticket is drawn.
+template <class Meanwhile>
+__device__ std::uint64_t next_ticket(control& state, Meanwhile meanwhile) {
   __shared__ std::uint64_t ticket;
   __syncthreads();
   if (thread_index() == 0) ticket = draw_ticket(state);
+  if (is_leader()) meanwhile();
   __syncthreads();
   return ticket;
 }
 
+__device__ inline std::uint64_t next_ticket(control& state) {
+  return next_ticket(state, [] {});
+}
+
 __device__ inline std::uint32_t current_tag(control& state) {
   return atomic(state.generation).load(cuda::memory_order_relaxed) + 1;
-}
-
-// The number of blocks that work on `rows`. It never falls as `rows` grows, so a spare block that
-// starts after a smaller count was committed still finds that it is spare.
-__device__ inline int players(const tiling& tiles, std::int64_t rows) {
-  if (rows <= std::int64_t{tiles.core_blocks} * tiles.core_rows) return tiles.core_blocks;
-  if (rows >= std::int64_t{tiles.blocks} * tiles.core_rows) return tiles.blocks;
-  return divide_up(static_cast<int>(rows), tiles.core_rows);
-}
-
-// The rows in a tile: one tile for each player if they can be that long.
-__device__ inline int tile_rows(const tiling& tiles, std::int64_t rows) {
-  const int blocks = players(tiles, rows);
-  if (rows >= std::int64_t{blocks} * tiles.max_rows) return tiles.max_rows;
-  return max(tiles.min_rows, round_up(divide_up(static_cast<int>(rows), blocks), 32));
 }
 
 struct departure {

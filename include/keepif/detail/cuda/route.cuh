@@ -58,11 +58,10 @@ static_assert(sizeof(tile_routes) <= route_static_bytes);
 
 // Lists the rows that stay, then those that leave. Every thread calls this; it ends with a barrier.
 __device__ inline void list_by_mask(const tile<true>& rows, const std::uint32_t* mask) {
-  const warp_share share(rows.rows);
-  const unsigned word = share.load_word(mask, rows.rows);
-  const tile_count count = count_bits(word);
-  rows.list_rows([&](int j) { return __shfl_sync(all_lanes, word, j); }, count.before_warp,
-                 count.total, true);
+  const thread_share share(rows.rows);
+  const unsigned bits = share.load(mask);
+  const tile_count count = count_bits(bits);
+  share.list(bits, count.before_warp, count.total, true);
   __syncthreads();
 }
 
@@ -73,16 +72,13 @@ __device__ bool sort_by_bin(const tile<true>& rows, tile_routes& routes, int bin
   auto* entries = reinterpret_cast<std::uint32_t*>(pool() + rows.stage_offset());
   const warp_share share(rows.rows - routes.kept);
   int* cursors = routes.cursors[warp_index()];
-  transfer(
-      0, share.thread_rows, 1,
-      [&](int j) {
-        const int row = tile_list()[routes.kept + share.row(j)];
-        return static_cast<std::uint32_t>(bin_at(share.row(j), row)) << 16 | row;
-      },
-      [&](int j, std::uint32_t entry) {
-        entries[share.row(j)] = entry;
-        if (static_cast<int>(entry >> 16) < bins) atomicAdd(&cursors[entry >> 16], 1);
-      });
+#pragma unroll 4
+  for (int j = 0; j < share.thread_rows; ++j) {
+    const int row = tile_list()[routes.kept + share.row(j)];
+    const auto bin = static_cast<std::uint16_t>(bin_at(share.row(j), row));
+    entries[share.row(j)] = std::uint32_t{bin} << 16 | row;
+    if (bin < bins) atomicAdd(&cursors[bin], 1);
+  }
   __syncthreads();
 
   bool agrees = true;
@@ -121,6 +117,7 @@ static __global__ void __launch_bounds__(threads, 4)
   __shared__ tile_routes routes;
   const split_common& split = args.split;
   const split_summary& summary = *split.tallies.summary;
+  await_earlier_kernels();
   const bool needed = thread_index() == 0 && !has_failed(*split.memory.state) && summary.forgot;
   if (__syncthreads_or(needed) == 0) return;
 
@@ -128,8 +125,7 @@ static __global__ void __launch_bounds__(threads, 4)
     const std::int64_t passed = std::int64_t{index} * summary.rows_per_tile;
     const std::int64_t first = summary.rows.begin + passed;
     if (first >= summary.rows.end) return;
-    const auto rows =
-        make_tile<true>(args.strips, split.tiles, first, summary.rows.end, summary.rows_per_tile);
+    const tile<true> rows(args.strips, split.tiles, first, summary.rows.end, summary.rows_per_tile);
     __syncthreads();  // the last tile has finished with `routes`
     routes.read(split, index, rows.rows);
     list_by_mask(rows, split.memory.mask + passed / 32);
@@ -139,16 +135,16 @@ static __global__ void __launch_bounds__(threads, 4)
       if (thread_index() == 0) latch(*split.memory.state, {errc::bad_label, -1, 0, split.outboxes});
       return;
     }
-    for_each_strip(args.strips, {0, args.strips.count}, [&](team crew, int s) {
-      const view from = view_of(args.strips, s).from(first);
-      for (int outbox = 0; outbox < split.outboxes; ++outbox) {
-        const run out = routes.to_outbox(args, s, outbox);
-        copy_rows(
-            crew, out.rows, args.strips.bytes(s), from.alignment() | out.to.alignment(),
-            [&](int i) { return from.row(tile_list()[out.from + i]); },
-            [&](int i) { return out.to.row(i); });
-      }
-    });
+    for (int done = 0; done < args.strips.count && routes.kept < rows.rows;) {
+      const stage part = rows.stage_from(done, args.strips.count);
+      rows.load(part);
+      rows.await_load();
+      __syncthreads();
+      rows.store(part, split.bins(),
+                 [&](int s, int i) { return i == 0 ? run{} : routes.to_outbox(args, s, i - 1); });
+      __syncthreads();
+      done = part.last;
+    }
   }
 }
 

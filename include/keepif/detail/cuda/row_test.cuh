@@ -15,12 +15,12 @@ struct row_test {
   static constexpr int inputs = sizeof...(Elements);
 
   Callable callable;
-  bool keep;
+  bool keep;  // the result that keeps a row; kernels apply it to whole words of results
   void* arrays[inputs + 1];
 
   template <class Index>
   __device__ bool operator()(void* const* from, Index index) const {
-    return call(from, index, std::index_sequence_for<Elements...>{}) == keep;
+    return call(from, index, std::index_sequence_for<Elements...>{});
   }
 
   template <class Index, std::size_t... I>

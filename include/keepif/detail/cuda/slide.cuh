@@ -17,47 +17,52 @@ struct handshake {
   status_board board;
   std::uint32_t own;  // tile
   status report;      // what this tile posts, less the strips loaded
-  int posted = 0;     // strips that it has reported as loaded
   // Threads 0 and 1 watch the tiles that hold the first and the last row to be overwritten.
   std::uint32_t watched = 0;
   int seen = max_strips;
 
   // `to` counts from the first row of tile 0; those tiles are known to have loaded `proven` strips.
-  __device__ void watch(std::int64_t to, int rows, int rows_per_tile, int proven = 0) {
+  __device__ void watch(const tile_map& tiles, std::int64_t to, int rows, int proven = 0) {
+    seen = max_strips;
     if (thread_index() >= 2 || rows == 0) return;
-    const std::uint64_t row = thread_index() == 0 ? to : to + rows - 1;
-    watched = static_cast<std::uint32_t>(row / static_cast<unsigned>(rows_per_tile));
+    watched = tiles.tile_of(thread_index() == 0 ? to : to + rows - 1);
     if (watched != own) seen = proven;
   }
 
-  __device__ void post(int strips) {
+  __device__ void post(int strips) const {
     if (is_leader()) board.post(own, report.having_loaded(strips));
-    posted = strips;
+  }
+
+  // Waits until the watched tiles have loaded `strips`. Every thread calls it.
+  __device__ void await(int strips) {
+    while (seen < strips) seen = board.loaded(watched);
+    __syncthreads();  // passes the watchers' acquire on to the block
+  }
+
+  // Finishes the loads of a stage, posts it, and waits until it may be stored.
+  template <bool Sliced>
+  __device__ void exchange(const tile<Sliced>& rows, const stage& part) {
+    // Often the others are ahead, and this one look is hidden behind the loads.
+    if (seen < part.last) seen = board.loaded(watched);
+    rows.await_load();
+    const bool clear = __syncthreads_and(seen >= part.last) != 0;
+    if (is_leader()) release_fence();
+    post(part.last);
+    if (!clear) await(part.last);
   }
 };
 
-// The loads of stage `part` must have been started, and the list written. Goes on to strip `last`.
-template <bool Sliced, class Source, class Route>
-__device__ void slide(const tile<Sliced>& rows, stage part, int last, handshake& peers,
-                      Source source, int runs, Route route) {
+// Stores stage `part`, which must be free to be stored, and then moves the strips up to `last`.
+template <bool Sliced, class Route>
+__device__ void slide(const tile<Sliced>& rows, stage part, int last, handshake& peers, int runs,
+                      Route route) {
   for (;;) {
-    // Often the others are ahead, and this one look is hidden behind the loads.
-    if (peers.seen < part.last) peers.seen = peers.board.loaded(peers.watched);
-    rows.await_load();
-    const bool clear = __syncthreads_and(peers.seen >= part.last) != 0;
-    if (peers.posted < part.last) {
-      if (is_leader()) release_fence();
-      peers.post(part.last);
-    }
-    if (!clear) {
-      while (peers.seen < part.last) peers.seen = peers.board.loaded(peers.watched);
-      __syncthreads();  // passes the watchers' acquire on to the block
-    }
-    rows.store(part, source, runs, route);
+    rows.store(part, runs, route);
     if (part.last == last) return;
     part = rows.stage_from(part.last, last);
     __syncthreads();  // the stores have read the stage
-    rows.load(part, source);
+    rows.load(part);
+    peers.exchange(rows, part);
   }
 }
 

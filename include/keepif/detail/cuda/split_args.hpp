@@ -8,7 +8,7 @@
 
 namespace keepif::detail::gpu {
 
-inline constexpr int max_tally_segments = 512;
+inline constexpr int max_tally_segments = 544;
 inline constexpr int max_route_targets = 256;  // strips times outboxes, a launch
 // Shared memory that routing needs: besides the pool, and for each row while it sorts in the stage.
 inline constexpr int route_static_bytes = 3840;

@@ -86,10 +86,13 @@ __device__ inline std::int64_t look_back(const status_board& board, std::uint32_
       }
     }
     __syncthreads();
+    bool complete = false;
+#pragma unroll
     for (const partial& part : partials) {
-      total += part.rows;
-      if (part.complete) return total;
+      total += complete ? 0 : part.rows;
+      complete = complete | part.complete;
     }
+    if (complete) return total;
     __syncthreads();  // before the next round overwrites `partials`
   }
 }

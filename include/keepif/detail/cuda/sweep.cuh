@@ -3,138 +3,194 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <keepif/detail/cuda/slide.cuh>
 
 namespace keepif::detail::gpu {
 
-// What a block learns when it starts.
+// What a block learns when it starts. It lives in shared memory.
 struct sweep_start {
-  row_range rows;
-  std::uint64_t ticket;
+  row_range rows;  // empty after an error, old or new
+  tile_map tiles;
+  std::uint32_t ticket;
   std::uint32_t tag;
-  int blocks;  // 0 if this block is spare
-  int rows_per_tile;
-  bool idle;      // an error, old or new: no row may be touched
+  int blocks;     // 0 if this block is spare
   bool one_wave;  // no block needs a second tile
+  bool failed;
+
+  // One thread calls this.
+  __device__ void read(const sweep_args& args) {
+    const int block = static_cast<int>(blockIdx.x);
+    // Besides finding spare blocks, this makes a block that shares its multiprocessor draw late. On
+    // a small table it then gets no tile, and does not slow its neighbour.
+    if ((block >= args.tiles.core_blocks || shares_multiprocessor()) &&
+        block >= players(args.tiles, args.table.table.count.load())) {
+      blocks = 0;
+      return;
+    }
+    // None of these depends on another, so they share one trip to memory.
+    control& state = *args.memory.state;
+    const std::uint64_t drawn = draw_ticket(state);
+    const std::uint32_t current = current_tag(state);
+    const bool failed_before = has_failed(state);
+    const row_range found = args.table.read();
+
+    ticket = static_cast<std::uint32_t>(drawn);
+    tag = current;
+    failed = failed_before || !args.table.holds(found);
+    rows = failed ? row_range{} : found;
+    // The same as the general case, in the fewest instructions: a small table waits for each one.
+    blocks = args.tiles.core_blocks;
+    tiles = uniform_tiles(args.tiles.min_rows);
+    one_wave = true;
+    if (__builtin_expect(found.end > args.tiles.core_blocks * args.tiles.min_rows, 0)) {
+      blocks = players(args.tiles, found.end);
+      tiles = tapered_tiles(args.tiles, rows.end - rows.begin);
+      one_wave = tiles.first_row(blocks) >= rows.end - rows.begin;
+    }
+  }
 };
 
-__device__ inline void start_sweep(const sweep_args& args, sweep_start& start) {
-  const int block = static_cast<int>(blockIdx.x);
-  if (block >= args.tiles.core_blocks &&
-      block >= players(args.tiles, args.table.table.count.load())) {
-    start.blocks = 0;
-    return;
-  }
-  // None of these depends on another, so they share one trip to memory.
-  control& state = *args.memory.state;
-  const std::uint64_t ticket = draw_ticket(state);
-  const std::uint32_t tag = current_tag(state);
-  const bool failed = has_failed(state);
-  const row_range rows = args.table.read();
-
-  const bool idle = failed || args.table.check(rows);
-  const int blocks = players(args.tiles, rows.end);
-  const std::int64_t tested = idle ? 0 : rows.end - rows.begin;
-  const int rows_per_tile = tile_rows(args.tiles, tested);
-  const bool one_wave = tested <= std::int64_t{blocks} * rows_per_tile;
-  start = {rows, ticket, tag, blocks, rows_per_tile, idle, one_wave};
-}
-
-// Tests the staged rows. Bit j of the result is for this thread's row in the warp's j-th word.
-template <class Test, class Source>
-__device__ unsigned test_rows(const tile<false>& rows, stage part, Source source,
+// Tests this thread's staged rows, and returns a bit for each.
+template <class Test>
+__device__ unsigned test_rows(const tile<false>& rows, const stage& part, thread_share share,
                               const Test& test) {
   void* inputs[Test::inputs];
 #pragma unroll
-  for (int i = 0; i < Test::inputs; ++i) inputs[i] = rows.staged(part, i, source(i).data);
-  const warp_share share(rows.rows);
+  for (int i = 0; i < Test::inputs; ++i) inputs[i] = settled_shared(rows.staged(part, i));
+  constexpr int unroll = tuning::test_unroll;
   unsigned bits = 0;
-#pragma unroll 4
-  for (int j = 0; j < share.thread_rows; ++j) bits |= unsigned{test(inputs, share.row(j))} << j;
-  return bits;
+#pragma unroll 1
+  for (int j = 0; j < share.rows; j += unroll) {
+    unsigned some = 0;
+#pragma unroll
+    for (int k = 0; k < unroll; ++k) {
+      if (j + k < share.rows) some |= unsigned{test(inputs, share.first + j + k)} << k;
+    }
+    bits |= some << j;
+  }
+  return test.keep ? bits : bits ^ share.all();
 }
+
+// One block's part of a sweep.
+template <class Test>
+struct sweeper {
+  const sweep_args& args;
+  const Test& test;
+  const sweep_start& start;
+  std::int64_t kept_by_block = 0;
+  // On a large table, companions are read only once a row is known to have been dropped.
+  bool read_ahead = start.one_wave;
+
+  // Leaving as soon as the tile is counted hides the commit behind the look-back.
+  [[nodiscard]] __device__ bool leaves_early() const {
+    return start.one_wave && start.tag != last_tag;
+  }
+
+  __device__ void commit(std::int64_t kept) const {
+    if (start.failed) {
+      latch(*args.memory.state, args.table.check(args.table.read()));
+    } else {
+      args.new_count.store(start.rows.begin + kept);
+    }
+  }
+
+  __device__ void run_tile(std::uint32_t index, std::int64_t passed) {
+    const strip_list& strips = args.strips;
+    const tile<false> rows(strips, args.tiles, start.rows.begin + passed, start.rows.end,
+                           start.tiles.rows_of(index));
+    const stage part = rows.stage_from(0, read_ahead ? strips.count : Test::inputs);
+    rows.load(part);
+    const thread_share share(rows.rows);
+    rows.await_load();
+    __syncthreads();
+    // On a small table one post says "loaded" too, so that the look-back is the only wait. On a
+    // large one the fence is slow, and the count goes out ahead of it.
+    const bool one_post = start.one_wave;
+    if (one_post && is_leader()) release_fence();
+    const unsigned bits = test_rows(rows, part, share, test);
+    const tile_count count = count_bits(bits);
+    const int kept = count.total;
+    kept_by_block += kept;
+
+    handshake peers{{args.memory.status, start.tag}, index, status::make(start.tag, false, kept)};
+    peers.post(one_post ? part.last : 0);
+    // A tile that drops nothing may turn out not to move, and then no tile overwrites it.
+    const auto prepare_to_move = [&] {
+      if (!one_post && args.stores && is_leader()) {
+        release_fence();
+        peers.post(part.last);
+      }
+      share.list(bits, count.before_warp, kept, false);
+    };
+    const bool prepared = read_ahead || kept != rows.rows || args.always_lists;
+    if (prepared) prepare_to_move();
+    if (leaves_early() && in_leading_warp()) {
+      leave(args.memory, start.tag, start.blocks, kept, [&](std::int64_t sum) { commit(sum); });
+    }
+
+    const std::int64_t kept_before = look_back(peers.board, index);
+    int unmoved = 0;
+    if (kept_before == passed) {
+      unmoved = kept == rows.rows ? kept : leading_kept(kept);
+    } else {
+      read_ahead = true;
+    }
+    const int last = unmoved < kept ? strips.count : part.last;
+    peers.report = status::make(start.tag, true, kept_before + kept);
+    peers.post(!prepared ? 0 : unmoved < kept ? part.last : strips.count);
+    if (unmoved == kept && !args.always_lists) return;
+
+    // With one post, the tiles within the look-back's window have been seen to load this stage.
+    const bool near = one_post && passed - kept_before <= look_back_window * rows.full_rows;
+    const int proven = !args.stores ? last : near ? part.last : 0;
+    if (proven < last) peers.watch(start.tiles, kept_before, kept, proven);
+    if (!prepared) prepare_to_move();
+    if (!prepared || proven < part.last) peers.await(part.last);
+
+    const std::int64_t to = start.rows.begin + kept_before;
+    if (args.new_to_old.given()) write_indices(rows.first, to, kept);
+    slide(rows, part, last, peers, 1, [&](int s, int /*run*/) {
+      int skip = unmoved;
+      if (s < Test::inputs && (args.written >> s & 1) != 0) skip = 0;
+      if (s < Test::inputs && (args.external >> s & 1) != 0) skip = kept;
+      return run{skip, kept - skip, view_of(strips, s).from(to + skip)};
+    });
+  }
+
+  __device__ void write_indices(std::int64_t first, std::int64_t to, int kept) const {
+    const auto write = [&](auto* out) {
+      using Index = std::remove_pointer_t<decltype(out)>;
+      fill<unroll_for<Index>>({warp_index(), warps}, out, kept,
+                              [&](int i) { return static_cast<Index>(first) + tile_list()[i]; });
+    };
+    if (kept == 0) return;
+    if (args.new_to_old.bytes == 4) {
+      write(static_cast<std::uint32_t*>(args.new_to_old.data) + to);
+    } else {
+      write(static_cast<std::uint64_t*>(args.new_to_old.data) + to);
+    }
+  }
+};
 
 template <class Test>
 static __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_per_sm))
     sweep_kernel(const __grid_constant__ sweep_args args, const __grid_constant__ Test test) {
   __shared__ sweep_start start;
-  if (thread_index() == 0) start_sweep(args, start);
-  __syncthreads();
+  open_block(args.strips, [&] { start.read(args); });
   if (start.blocks == 0) return;
 
-  const auto commit = [&](std::int64_t kept) {
-    if (start.idle) {
-      latch(*args.memory.state, args.table.check(start.rows));
-    } else {
-      args.new_count.store(start.rows.begin + kept);
-    }
-  };
-  const strip_list& strips = args.strips;
-  std::int64_t kept_by_block = 0;
-  // On a large table, companions are read only once a row is known to have been dropped.
-  bool read_ahead = start.one_wave;
-
-  for (auto index = static_cast<std::uint32_t>(start.ticket); !start.idle;
+  sweeper<Test> block{args, test, start};
+  for (std::uint32_t index = start.ticket;;
        index = static_cast<std::uint32_t>(next_ticket(*args.memory.state))) {
-    const std::int64_t passed = std::int64_t{index} * start.rows_per_tile;
-    const std::int64_t first = start.rows.begin + passed;
-    if (first >= start.rows.end) break;
-    const auto rows =
-        make_tile<false>(strips, args.tiles, first, start.rows.end, start.rows_per_tile);
-    const auto source = [&](int s) { return view_of(strips, s).from(first); };
-
-    const stage part = read_ahead ? rows.stage_from(0, strips.count) : stage{0, Test::inputs};
-    rows.load(part, source);
-    rows.await_load();
-    __syncthreads();
-    if (is_leader()) release_fence();  // for every post until the next load
-    const unsigned bits = test_rows(rows, part, source, test);
-    const tile_count count = count_bits(bits);
-    kept_by_block += count.total;
-
-    handshake peers{
-        {args.memory.status, start.tag}, index, status::make(start.tag, false, count.total)};
-    peers.post(part.last);
-    if (count.total != rows.rows) {
-      rows.list_rows([&](int j) { return __ballot_sync(all_lanes, (bits >> j & 1) != 0); },
-                     count.before_warp, count.total, false);
-    }
-    // Leaving now hides the commit behind the look-back.
-    const bool leaves_early = start.one_wave && start.tag != last_tag;
-    if (leaves_early && in_leading_warp()) {
-      leave(args.memory, start.tag, start.blocks, count.total, commit);
-    }
-
-    const std::int64_t kept_before = look_back(peers.board, index);
-    const bool shifted = kept_before != passed;
-    const int unmoved = shifted                    ? 0
-                        : count.total == rows.rows ? rows.rows
-                                                   : leading_kept(count.total);
-    const bool moves = unmoved < count.total;
-    read_ahead = read_ahead || shifted;
-    peers.report = status::make(start.tag, true, kept_before + count.total);
-    peers.post(moves ? part.last : strips.count);
-
-    if (moves || args.written != 0) {
-      if (count.total == rows.rows) rows.list_all_rows();
-      // Tiles within the look-back's window have been seen to load their first stage.
-      const bool near =
-          passed - kept_before <= std::int64_t{look_back_window} * start.rows_per_tile;
-      const int proven = !near ? 0 : start.one_wave ? part.last : Test::inputs;
-      if (proven < strips.count) peers.watch(kept_before, count.total, start.rows_per_tile, proven);
-      const std::int64_t to = start.rows.begin + kept_before;
-      slide(rows, part, moves ? strips.count : part.last, peers, source, 1,
-            [&](int s, int /*run*/) {
-              const int skip = (args.external >> s & 1) != 0  ? count.total
-                               : (args.written >> s & 1) != 0 ? 0
-                                                              : unmoved;
-              return run{skip, count.total - skip, view_of(strips, s).from(to + skip)};
-            });
-    }
-    if (leaves_early) return;
+    const std::int64_t passed = start.tiles.first_row(index);
+    if (passed >= start.rows.end - start.rows.begin) break;
+    block.run_tile(index, passed);
+    if (block.leaves_early()) return;
   }
-  leave_when_finished(args.memory, start.tag, start.blocks, kept_by_block, commit);
+  leave_when_finished(args.memory, start.tag, start.blocks, block.kept_by_block,
+                      [&](std::int64_t sum) { block.commit(sum); });
 }
 
 }  // namespace keepif::detail::gpu

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include <keepif/detail/cuda/copy.cuh>
 #include <keepif/detail/cuda/protocol.cuh>
 #include <keepif/detail/cuda/split_args.hpp>
 
@@ -43,34 +44,62 @@ struct bad_label {
   std::int64_t label;
 };
 
-// Labels this thread's rows of a tile. Bit j of the result says that its j-th row leaves.
+// Labels a warp's rows of a tile. Lane j gets the j-th word of bits for the rows that leave.
 template <class Labels>
 __device__ unsigned label_rows(const tally_args& args, const Labels& labels, std::int64_t first,
-                               int rows, tally_totals& totals, bad_label& bad) {
+                               const warp_share& share, tally_totals& totals, bad_label& bad) {
+  using label = decltype(as_label(labels(first)));
   constexpr int unroll = tuning::plan_unroll;
-  const warp_share share(rows);
-  unsigned leaving = 0;
+  const int outboxes = args.split.outboxes;
+  std::uint32_t* counts = settled_shared(totals.rows);
+  unsigned word = 0;
 #pragma unroll 1
-  for (int j = 0; j < share.thread_rows; j += unroll) {
-    std::int64_t found[unroll];
+  for (int j = 0; j < share.words; j += unroll) {
+    const std::int64_t row = first + share.row(j);
+    std::uint8_t* bins = settled_shared(totals.bins + share.row(j));
+    label found[unroll];
 #pragma unroll
     for (int k = 0; k < unroll; ++k) {
-      found[k] = j + k < share.thread_rows ? as_label(labels(first + share.row(j + k))) : stay;
+      found[k] = j + k < share.thread_rows ? as_label(labels(row + k * 32)) : label{stay};
     }
+    bool all_good = true;
 #pragma unroll
     for (int k = 0; k < unroll; ++k) {
-      if (found[k] == stay) continue;
-      leaving |= 1U << (j + k);
-      const int bin = bin_of(found[k], args.split.outboxes);
-      if (bin >= 0) {
-        atomicAdd(&totals.rows[bin], 1);
-      } else if (first + share.row(j + k) < bad.row) {
-        bad = {first + share.row(j + k), found[k]};
-      }
-      if (args.remember) totals.bins[share.row(j + k)] = static_cast<std::uint8_t>(bin);
+      const bool leaves = found[k] != stay;
+      const unsigned ballot = __ballot_sync(all_lanes, leaves);
+      if (lane_index() - j == k) word = ballot;
+      all_good = all_good && is_good_label(found[k], outboxes);
+      const int bin = bin_of_good(found[k], outboxes);
+      if (leaves) atomicAdd(counts + bin, 1);
+      if (leaves && args.remember) bins[k * 32] = static_cast<std::uint8_t>(bin);
+    }
+    if (all_good) continue;
+#pragma unroll
+    for (int k = 0; k < unroll; ++k) {
+      if (!is_good_label(found[k], outboxes) && row + k * 32 < bad.row)
+        bad = {row + k * 32, found[k]};
     }
   }
-  return leaving;
+  return word;
+}
+
+// Copies the bins of a tile's rows that leave to the workspace, in order, if they fit.
+__device__ inline void remember_labels(const split_common& split, std::uint32_t tile,
+                                       const warp_share& share, unsigned leaving,
+                                       tally_totals& totals) {
+  const tile_count count = count_bits(leaving);
+  if (is_leader()) {
+    totals.labels_at =
+        atomic(split.memory.state->tally).fetch_add(count.total, cuda::memory_order_relaxed);
+    split.counts_of(tile)[split.bins()] = static_cast<std::uint32_t>(totals.labels_at);
+  }
+  __syncthreads();
+  if (static_cast<std::int64_t>(totals.labels_at) + count.total > split.tallies.label_slots) return;
+  std::uint8_t* out = split.tallies.labels + totals.labels_at + count.before_warp +
+                      warp_sum_before(__popc(leaving));
+  for (; leaving != 0; leaving &= leaving - 1) {
+    *out++ = totals.bins[share.first + lane_index() * 32 + __ffs(static_cast<int>(leaving)) - 1];
+  }
 }
 
 template <class Labels>
@@ -80,37 +109,17 @@ __device__ void tally_tile(const tally_args& args, const tally_start& start, con
   const std::int64_t passed = std::int64_t{tile} * start.rows_per_tile;
   const std::int64_t first = start.rows.begin + passed;
   const int rows = rows_in_tile(first, start.rows.end, start.rows_per_tile);
-  const unsigned leaving = label_rows(args, labels, first, rows, totals, bad);
-  const tile_count count = count_bits(leaving);
-
-  std::uint32_t* counts = split.counts_of(tile);
-  if (thread_index() < split.bins()) counts[thread_index()] = totals.rows[thread_index()];
-  if (args.remember && is_leader()) {
-    totals.labels_at =
-        atomic(split.memory.state->tally).fetch_add(count.total, cuda::memory_order_relaxed);
-    counts[split.bins()] = static_cast<std::uint32_t>(totals.labels_at);
-  }
-  __syncthreads();
-
   const warp_share share(rows);
-  std::int64_t at = static_cast<std::int64_t>(totals.labels_at);
-  const bool remember = args.remember && at + count.total <= split.tallies.label_slots;
-  at += count.before_warp;
-  unsigned word = 0;
-  for (int j = 0; j < share.words; ++j) {
-    const bool leaves = (leaving >> j & 1) != 0;
-    const unsigned ballot = __ballot_sync(all_lanes, leaves);
-    if (remember && leaves)
-      split.tallies.labels[at + lanes_before(ballot)] = totals.bins[share.row(j)];
-    at += __popc(ballot);
-    if (lane_index() == j) word = ~ballot;
-  }
+  const unsigned leaving = label_rows(args, labels, first, share, totals, bad);
   const int word_row = share.first + lane_index() * 32;
   if (lane_index() < share.words && word_row < rows) {
-    if (rows - word_row < 32) word &= (1U << (rows - word_row)) - 1;
-    split.memory.mask[(passed + word_row) / 32] = word;
+    split.memory.mask[(passed + word_row) / 32] = ~leaving & low_bits(rows - word_row);
   }
-  __syncthreads();  // the next tile may give these rows of `totals.bins` to another warp
+  if (args.remember) remember_labels(split, tile, share, leaving, totals);
+  __syncthreads();
+  if (thread_index() < split.bins())
+    split.counts_of(tile)[thread_index()] = totals.rows[thread_index()];
+  __syncthreads();  // before the next tile adds to the totals
 }
 
 // Turns the segments' totals into their starts, and writes the summary or records an error.
@@ -183,11 +192,12 @@ static __global__ void __launch_bounds__(threads, 4)
     tally_kernel(const __grid_constant__ tally_args args, const __grid_constant__ Labels labels) {
   __shared__ tally_start start;
   __shared__ tally_totals totals;
+  await_earlier_kernels();
+  admit_next_kernel();
   if (thread_index() < max_bins) totals.rows[thread_index()] = 0;
   if (thread_index() == 0) {
     start = start_tally(args);
     totals.bad_row = start.rows.end;
-    totals.labels_at = 0;
   }
   __syncthreads();
   if (static_cast<int>(blockIdx.x) >= start.segments) return;

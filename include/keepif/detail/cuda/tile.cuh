@@ -29,6 +29,47 @@ __device__ inline int leading_kept(int kept) {
   return low;
 }
 
+// The adjacent rows of a tile that one thread tests and lists. Their number is odd, which keeps the
+// threads of a warp in different banks of shared memory.
+struct thread_share {
+  int first;
+  int rows;  // that exist
+
+  __device__ explicit thread_share(int tile_rows) {
+    const int each = static_cast<int>(divide_up<unsigned>(tile_rows, threads)) | 1;
+    first = thread_index() * each;
+    rows = max(0, min(each, tile_rows - first));
+  }
+
+  [[nodiscard]] __device__ unsigned all() const { return (1U << rows) - 1; }
+
+  // This thread's bits of a tile's mask.
+  [[nodiscard]] __device__ unsigned load(const std::uint32_t* mask) const {
+    if (rows == 0) return 0;
+    return __funnelshift_r(mask[first / 32], mask[(first + rows - 1) / 32], first) & all();
+  }
+
+  // Lists the kept rows and, if asked, the dropped rows after them. Whole warps call it;
+  // `kept_before_warp` of the tile's `kept` rows belong to earlier ones.
+  __device__ void list(unsigned keep, int kept_before_warp, int kept, bool dropped_too) const {
+    const int before = kept_before_warp + warp_sum_before(__popc(keep));
+    list_at(before, keep);
+    if (dropped_too) list_at(kept + first - before, ~keep & all());
+  }
+
+ private:
+  __device__ void list_at(int position, unsigned bits) const {
+    std::uint16_t* out = settled_shared(tile_list() + position);
+#pragma unroll 1
+    for (int row = first; bits != 0; row += 8, bits >>= 8) {
+#pragma unroll
+      for (int k = 0; k < 8; ++k) {
+        if ((bits >> k & 1) != 0) *out++ = static_cast<std::uint16_t>(row + k);
+      }
+    }
+  }
+};
+
 // Rows in global memory.
 struct view {
   char* data;
@@ -50,57 +91,73 @@ struct run {
   view to;
 };
 
-// Strips [first, last).
+// Strips [first, last), which are shared between 2^shift teams. Giving strips of like width to
+// different warps spares each warp the set-up of every strip.
 struct stage {
   int first;
   int last;
-};
+  int shift;
 
-// Calls body(team, strip) for each strip. Strips of like width go to different warps, which spares
-// each warp the set-up of every strip. Strips are sorted by width, after the selector's.
-template <class Body>
-__device__ void for_each_strip(const strip_list& strips, stage part, Body body) {
-  const int widest =
-      max(strips.bytes(part.first), strips.bytes(min(part.first + 1, part.last - 1)));
-  const int total = strips.bytes(part.first, part.last);
-  int shift = 0;
-  while ((2 << shift) <= warps && (2 << shift) * widest <= total) ++shift;
-  const int size = threads >> shift;
-  const team crew{thread_index() & (size - 1), size};
-#pragma unroll 1
-  for (int s = part.first + (thread_index() << shift) / threads; s < part.last; s += 1 << shift) {
-    body(crew, s);
+  __device__ stage(const strip_list& strips, int from, int to) : first(from), last(to) {
+    // Strips are sorted by width, after the selector's.
+    const int widest = max(strips.bytes(first), strips.bytes(min(first + 1, last - 1)));
+    shift =
+        min(__clz(widest) - __clz(strips.bytes(first, last)), 31 - __clz(min(last - first, warps)));
   }
-}
+
+  // Calls body(team, strip) for each strip.
+  template <class Body>
+  __device__ void for_each_strip(Body body) const {
+    const int size = warps >> shift;
+    const team crew{warp_index() & (size - 1), size};
+#pragma unroll 1
+    for (int s = first + static_cast<int>((threadIdx.x << shift) / threads); s < last;
+         s += 1 << shift) {
+      body(crew, s);
+    }
+  }
+};
 
 // `Sliced` says whether a strip can be narrower than its pitch.
 template <bool Sliced>
 struct tile {
   const strip_list& strips;
+  std::int64_t first;  // row
   int rows;
-  int full_rows;  // of every tile but the table's last
+  int full_rows;  // it has fewer only at the end of the table
   int pool_bytes;
+
+  __device__ tile(const strip_list& list, const tiling& tiles, std::int64_t first_row,
+                  std::int64_t end, int rows_per_tile)
+      : strips(list),
+        first(first_row),
+        rows(rows_in_tile(first_row, end, rows_per_tile)),
+        full_rows(rows_per_tile),
+        pool_bytes(tiles.pool_bytes) {}
 
   [[nodiscard]] __device__ int stage_offset() const { return 2 * full_rows; }
 
   // A short tile is cut into the same stages as the others.
-  [[nodiscard]] __device__ stage stage_from(int first, int last) const {
-    return {first, strips.fit(first, last, full_rows, pool_bytes - stage_offset())};
+  [[nodiscard]] __device__ stage stage_from(int strip, int last) const {
+    return {strips, strip, strips.fit(strip, last, full_rows, pool_bytes - stage_offset())};
   }
 
-  // Where a strip that was read from `source` lies.
-  [[nodiscard]] __device__ char* staged(stage part, int index, const char* source) const {
-    const int at = stage_offset() + strips.footprint(part.first, index, rows);
-    return pool() + at + ((skew(source) - at) & (line_bytes - 1));
+  [[nodiscard]] __device__ view source(int strip) const {
+    return view_of(strips, strip).from(first);
   }
 
-  // Starts to load a stage; source(strip) is the view of the tile's rows.
-  template <class Source>
-  __device__ void load(stage part, Source source) const {
-    for_each_strip(strips, part, [&](team crew, int s) {
+  // Where a strip lies in its stage: with the skew that it has in global memory.
+  [[nodiscard]] __device__ char* staged(const stage& part, int strip) const {
+    const int at = stage_offset() + strips.footprint(part.first, strip, full_rows);
+    return pool() + at + ((skew(source(strip).data) - at) & (line_bytes - 1));
+  }
+
+  // Starts to load a stage.
+  __device__ void load(const stage& part) const {
+    part.for_each_strip([&](team crew, int s) {
       const view from = source(s);
       const int bytes = strips.bytes(s);
-      char* to = staged(part, s, from.data);
+      char* to = staged(part, s);
       if (!Sliced || static_cast<int>(from.pitch) == bytes) {
         stage_bytes(crew, to, from.data, rows * bytes);
       } else {
@@ -116,59 +173,30 @@ struct tile {
   __device__ static void await_load() { __pipeline_wait_prior(0); }
 
   // Stores a stage: route(strip, i) is the i-th of its `runs` runs.
-  template <class Source, class Route>
-  __device__ void store(stage part, Source source, int runs, Route route) const {
-    for_each_strip(strips, part, [&](team crew, int s) {
+  template <class Route>
+  __device__ void store(const stage& part, int runs, Route route) const {
+    part.for_each_strip([&](team crew, int s) {
       const int bytes = strips.bytes(s);
-      char* from = staged(part, s, source(s).data);
+      char* from = settled_shared(staged(part, s));
+      // The whole team stores run 0, and then splits up for the others.
+      const int shift = runs <= 2 ? 0 : min(31 - __clz(crew.size), 32 - __clz(runs - 2));
 #pragma unroll 1
-      for (int i = 0; i < runs; ++i) {
+      for (int i = 0; i < runs; i += i == 0 ? 1 + (crew.rank & ((1 << shift) - 1)) : 1 << shift) {
         const run out = route(s, i);
         if (out.rows == 0) continue;
-        const std::uint16_t* list = tile_list() + out.from;
+        const team workers = i == 0 ? crew : team{crew.rank >> shift, crew.size >> shift};
+        const std::uint16_t* list = settled_shared(tile_list() + out.from);
         if (!Sliced || static_cast<int>(out.to.pitch) == bytes) {
-          gather_rows(crew, out.to.data, from, list, out.rows, bytes);
+          gather_rows(workers, out.to.data, from, list, out.rows, bytes);
         } else {
           copy_rows(
-              crew, out.rows, bytes, out.to.alignment() | skew(from),
+              workers, out.rows, bytes, out.to.alignment() | skew(from),
               [&](int row) { return from + list[row] * bytes; },
               [&](int row) { return out.to.row(row); });
         }
       }
     });
   }
-
-  // Lists the kept rows and, if asked, the dropped rows after them. word(j) is the warp's j-th word
-  // of keep bits; `kept_before` of the tile's `kept` rows belong to earlier warps.
-  template <class Word>
-  __device__ void list_rows(Word word, int kept_before, int kept, bool dropped_too) const {
-    const unsigned lane_bit = 1U << lane_index();
-    const warp_share share(rows);
-#pragma unroll 4
-    for (int j = 0; j < share.words; ++j) {
-      const int row = share.row(j);
-      const unsigned bits = word(j);
-      const int rank = kept_before + lanes_before(bits);
-      const bool keep = (bits & lane_bit) != 0;
-      if (keep || (dropped_too && row < rows)) {
-        tile_list()[keep ? rank : kept + row - rank] = static_cast<std::uint16_t>(row);
-      }
-      kept_before += __popc(bits);
-    }
-  }
-
-  __device__ void list_all_rows() const {
-    for (int row = thread_index(); row < rows; row += threads) {
-      tile_list()[row] = static_cast<std::uint16_t>(row);
-    }
-  }
 };
-
-// The tile that starts at row `first`.
-template <bool Sliced>
-__device__ tile<Sliced> make_tile(const strip_list& strips, const tiling& tiles, std::int64_t first,
-                                  std::int64_t end, int rows_per_tile) {
-  return {strips, rows_in_tile(first, end, rows_per_tile), rows_per_tile, tiles.pool_bytes};
-}
 
 }  // namespace keepif::detail::gpu

@@ -6,22 +6,29 @@ namespace keepif::detail::gpu::tuning {
 inline constexpr int threads = 256;
 
 // Kernels that move rows share a multiprocessor's shared memory between up to this many blocks...
-inline constexpr int move_blocks_per_sm = 5;
+inline constexpr int move_blocks_per_sm = 4;
 // ...but between fewer where a block would get less than this.
 inline constexpr int min_pool_bytes = 30 * 1024;
 
 // A small table is not cut finer than this: more tiles only lengthen the look-back.
-inline constexpr int min_tile_rows = 768;
+inline constexpr int min_tile_rows = 576;
 inline constexpr int min_tile_bytes = 24 * 1024;
 
 // Warps that inspect earlier tiles together in the look-back, 32 tiles each.
-inline constexpr int look_back_warps = 4;
+inline constexpr int look_back_warps = 5;
 // Status words between those of neighbouring tiles. Tiles that run at the same time and share a
 // cache sector slow the whole kernel by a tenth.
-inline constexpr int status_stride = 4;
+inline constexpr int status_stride = 16;
+
+// The short tiles at the end of a large table, for each multiprocessor.
+inline constexpr int taper_tiles_per_sm = 2;
+
+// Blocks of a plain copy take their tiles in turn, so short ones keep them level.
+inline constexpr int copy_tile_bytes = 80 << 10;
 
 // Rows that a thread loads before it uses the first.
-inline constexpr int gather_unroll = 4;
+inline constexpr int gather_unroll = 8;
+inline constexpr int test_unroll = 4;
 inline constexpr int plan_unroll = 8;
 inline constexpr int plan_blocks_per_sm = 6;
 

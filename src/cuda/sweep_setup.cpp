@@ -1,0 +1,74 @@
+#include "sweep_setup.hpp"
+
+#include "../validate.hpp"
+
+namespace keepif::detail::gpu {
+
+namespace {
+
+// A sweep writes new_to_old for the rows that it tests, and no other map.
+bool maps_allow_sweep(const job& j) {
+  if (j.maps.old_to_new.given()) return false;
+  return !j.maps.new_to_old.given() || (j.rows.first_row == 0 && !j.rows.first_row_at.given());
+}
+
+// The input must be staged like a column, and nothing that the sweep stores may change it.
+bool can_stage(const job& j, const input& in, bool column) {
+  const integers& map = j.maps.new_to_old;
+  const region memory(in.data, in.bytes * j.table.capacity());
+  if (memory.overlaps({map.data, map.bytes * j.table.capacity()})) return false;
+  return in.alignment <= line_bytes && (column || !(in.written || straddles_column(j.table, in)));
+}
+
+}  // namespace
+
+bool prepare_sweep(const device_shape& device, const budget& room, const job& j,
+                   const selection& selector, bool moves, sweep_args& args) {
+  const table_data& t = j.table;
+  if ((selector.range == nullptr && selector.sweep == nullptr) || !maps_allow_sweep(j) ||
+      t.capacity() == 0 || selector.input_count > max_strips) {
+    return false;
+  }
+  payload load = moves ? payload_of(t) : payload{t.capacity(), 0, 0};
+  std::int64_t input_bytes = 0;
+  args.written = args.external = 0;
+  for (int i = 0; i < selector.input_count; ++i) {
+    const input& in = selector.inputs[i];
+    const bool column = is_column(t, in);
+    if (!can_stage(j, in, column)) return false;
+    input_bytes += in.bytes;
+    args.written |= std::uint64_t{in.written} << i;
+    if (moves && column) continue;
+    args.external |= std::uint64_t{1} << i;
+    load = {load.capacity, load.row_bytes + in.bytes, load.strips + 1};
+  }
+
+  const std::int64_t widest = moves ? t.widest() : 0;
+  const int max_rows = std::min(rows_that_fit(room.pool_bytes, input_bytes, selector.input_count),
+                                rows_that_fit(room.pool_bytes, widest));
+  const bool narrow_key = args.written == 0 && input_bytes * tuning::narrow_key_ratio < widest &&
+                          t.capacity() * t.row_bytes > tuning::large_table_bytes;
+  if (load.strips > max_strips || max_rows < room.shortest_tile(t) || narrow_key) return false;
+
+  args.table = j.rows;
+  args.new_count = j.new_count;
+  args.new_to_old = j.maps.new_to_old;
+  args.stores = moves;
+  args.always_lists = args.written != 0 || args.new_to_old.given();
+  args.tiles = make_tiling(device, room, load, max_rows);
+  clear(args.strips);
+  const input* inputs_end = selector.inputs + selector.input_count;
+  for (const input* in = selector.inputs; in != inputs_end; ++in) {
+    add_strip(args.strips, static_cast<char*>(in->data), in->bytes, static_cast<int>(in->bytes));
+  }
+  if (!moves) return true;
+  for (const plane& p : t.planes) {
+    if (std::none_of(selector.inputs, inputs_end,
+                     [&](const input& in) { return in.data == p.data; })) {
+      add_strip(args.strips, p.data, p.bytes, static_cast<int>(p.bytes));
+    }
+  }
+  return true;
+}
+
+}  // namespace keepif::detail::gpu

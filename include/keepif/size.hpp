@@ -22,7 +22,8 @@ inline std::int64_t size(workspace<device_space>& ws, const table& t, stream s) 
   return detail::wait_for_size(ws.backend(), &t.data(), s.get());
 }
 
-inline std::int64_t size(workspace<host_space>& ws, const table& t) {
+inline std::int64_t size(workspace<host_space>& ws, const table& t,
+                         host_space::stream_type /*none*/ = {}) {
   return detail::wait_for_size(ws.backend(), &t.data(), nullptr);
 }
 
@@ -31,7 +32,7 @@ inline void check(workspace<device_space>& ws, stream s) {
   detail::wait_for_size(ws.backend(), nullptr, s.get());
 }
 
-inline void check(workspace<host_space>& ws) {
+inline void check(workspace<host_space>& ws, host_space::stream_type /*none*/ = {}) {
   detail::wait_for_size(ws.backend(), nullptr, nullptr);
 }
 

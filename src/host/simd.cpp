@@ -3,10 +3,13 @@
 
 #include <type_traits>
 
+#include "tuning.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "host/simd.cpp"
 #include <hwy/foreach_target.h>  // must come before highway.h
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -15,16 +18,12 @@ namespace HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// At most one word of the mask a vector.
-template <class T>
-using lanes_of = hn::CappedTag<T, 64>;
-
 template <class T, bool Folds>
 void test_as(const void* keys, const range_test& range, std::uint64_t* mask, std::int64_t words) {
   // Signed lanes, which every instruction set can compare; the bias makes the order unsigned.
   using S = std::make_signed_t<T>;
   constexpr T bias = T{1} << (8 * sizeof(T) - 1);
-  const lanes_of<S> d;
+  const hn::CappedTag<S, 64> d;
   const auto fold = hn::Set(d, static_cast<S>(range.fold));
   const auto low = hn::Set(d, static_cast<S>(range.low ^ bias));
   const auto span = hn::Set(d, static_cast<S>(range.span ^ bias));
@@ -57,22 +56,41 @@ std::int64_t test_words(const void* keys, std::int64_t key_bytes, const range_te
   return words;
 }
 
+template <class D>
+HWY_INLINE hn::Vec<D> compress_vector(D d, const hn::TFromD<D>* rows, std::uint64_t bits) {
+  return hn::Compress(hn::LoadU(d, rows),
+                      hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&bits)));
+}
+
 template <class T>
 std::int64_t compress_as(const char* from, const std::uint64_t* mask, std::uint64_t flip,
                          std::int64_t words, char*& to) {
-  const lanes_of<T> d;
+  const hn::CappedTag<T, 16> d;  // so that a word is at least four vectors
+  const std::size_t lanes = hn::Lanes(d);
   const auto* in = reinterpret_cast<const T*>(from);
   auto* out = reinterpret_cast<T*>(to);
   for (std::int64_t w = 0; w < words; ++w, in += 64) {
     const std::uint64_t word = mask[w] ^ flip;
     if (word == 0) continue;
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
-      const std::uint64_t bits = word >> i & ~std::uint64_t{0} >> (64 - hn::Lanes(d));
-      const auto keep = hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&bits));
-      // In a register and then stored whole: compressing straight to memory is slow on AMD.
-      hn::StoreU(hn::Compress(hn::LoadU(d, in + i), keep), d, out);
-      out += hwy::PopCount(bits);
+    for (std::size_t line = 0; line < 64 * sizeof(T); line += 64) {
+      hwy::Prefetch(reinterpret_cast<const char*>(in) + line + tuning::prefetch_bytes);
+    }
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < 64; i += 4 * lanes) {
+      const auto bits = [&](std::size_t v) {
+        return word >> (i + v * lanes) & ((1U << lanes) - 1);
+      };
+      // In registers, and four at a time: on AMD, compressing to memory is slow, and each compress
+      // waits for the last one into the same register.
+      const auto v0 = compress_vector(d, in + i, bits(0));
+      const auto v1 = compress_vector(d, in + i + lanes, bits(1));
+      const auto v2 = compress_vector(d, in + i + 2 * lanes, bits(2));
+      const auto v3 = compress_vector(d, in + i + 3 * lanes, bits(3));
+      hn::StoreU(v0, d, out);
+      hn::StoreU(v1, d, out += hwy::PopCount(bits(0)));
+      hn::StoreU(v2, d, out += hwy::PopCount(bits(1)));
+      hn::StoreU(v3, d, out += hwy::PopCount(bits(2)));
+      out += hwy::PopCount(bits(3));
     }
   }
   to = reinterpret_cast<char*>(out);

@@ -12,6 +12,9 @@ inline constexpr std::int64_t min_thread_bytes = 512 << 10;
 // A thread packs this much of a column on its stack before it writes it out.
 inline constexpr std::int64_t buffer_bytes = 64 << 10;
 
+// How far ahead the vector loops ask for memory.
+inline constexpr int prefetch_bytes = 4096;
+
 // Rows that are tested, or moved one by one, in a batch. A multiple of 64, and at most 65,536.
 inline constexpr int batch_rows = 2048;
 

@@ -1,6 +1,6 @@
-# Always shared: it then brings no OpenMP, Highway or CUDA runtime to a user's link line.
+# The objects that each shared library is made from.
 add_library(
-  keepif SHARED
+  keepif_objects OBJECT
   fail.cpp
   range_test.cpp
   table.cpp
@@ -13,42 +13,27 @@ add_library(
   host/plan.cpp
   host/slide.cpp
   host/split.cpp)
-add_library(keepif::keepif ALIAS keepif)
-keepif_configure(keepif)
-target_compile_features(keepif PUBLIC cxx_std_17)
-target_include_directories(keepif PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-# A parent project with no build type would otherwise get an unoptimised library.
-target_compile_options(keepif PRIVATE $<$<CONFIG:>:-O3>)
-target_link_options(keepif PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
-set_target_properties(
-  keepif
-  PROPERTIES VERSION ${PROJECT_VERSION}
-             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-             CXX_VISIBILITY_PRESET hidden
-             CUDA_VISIBILITY_PRESET hidden
-             VISIBILITY_INLINES_HIDDEN ON
-             INSTALL_RPATH_USE_LINK_PATH ON)
+keepif_configure_library(keepif_objects)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-target_link_libraries(keepif PRIVATE OpenMP::OpenMP_CXX)
+target_link_libraries(keepif_objects PRIVATE OpenMP::OpenMP_CXX)
 
 find_package(hwy 1.0.3 CONFIG QUIET)
 if(hwy_FOUND)
-  target_sources(keepif PRIVATE host/simd.cpp)
-  target_link_libraries(keepif PRIVATE hwy::hwy)
+  target_sources(keepif_objects PRIVATE host/simd.cpp)
+  target_link_libraries(keepif_objects PRIVATE hwy::hwy)
   set_source_files_properties(
     host/simd.cpp PROPERTIES COMPILE_DEFINITIONS HWY_WANT_AVX3_DL
                              INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR})
 else()
   message(STATUS "keepif: Highway was not found, so the CPU back end uses plain loops; "
                  "install libhwy-dev for its full speed")
-  target_sources(keepif PRIVATE host/simd_none.cpp)
+  target_sources(keepif_objects PRIVATE host/simd_none.cpp)
 endif()
 
 if(KEEPIF_CUDA)
   target_sources(
-    keepif
+    keepif_objects
     PRIVATE cuda/append.cu
             cuda/backend.cpp
             cuda/compact.cu
@@ -61,7 +46,17 @@ if(KEEPIF_CUDA)
             cuda/runtime.cpp
             cuda/split.cu
             cuda/sweep_setup.cpp)
-  target_link_libraries(keepif PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  target_link_libraries(keepif_objects PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
-  target_sources(keepif PRIVATE no_cuda.cpp)
+  target_sources(keepif_objects PRIVATE no_cuda.cpp)
 endif()
+
+keepif_add_library(keepif keepif)
+target_link_libraries(keepif PRIVATE keepif_objects)
+target_compile_features(keepif PUBLIC cxx_std_17)
+
+add_library(keepif_c_objects OBJECT c/arguments.cpp c/interface.cpp)
+keepif_configure_library(keepif_c_objects)
+keepif_add_library(keepif_c c)
+target_link_libraries(keepif_c PRIVATE keepif_objects keepif_c_objects)
+target_link_options(keepif_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)

@@ -46,6 +46,7 @@ class column {
     return {detail::as_array(std::forward<Array>(array)), 1, planes, pitch};
   }
 
+  explicit column(const detail::column_shape& shape) : shape_(shape) {}
   [[nodiscard]] const detail::column_shape& shape() const noexcept { return shape_; }
 
  private:

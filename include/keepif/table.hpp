@@ -37,6 +37,9 @@ class KEEPIF_API table {
       : table(capacity, detail::as_integers(std::forward<Count>(count)), columns.data(),
               columns.size()) {}
 
+  table(std::int64_t capacity, const detail::integers& count, const column* columns,
+        std::size_t column_count);
+
   // No move operations: a table that was moved from stays usable.
   table(const table&) = default;
   table& operator=(const table&) = default;
@@ -49,9 +52,6 @@ class KEEPIF_API table {
   [[nodiscard]] const detail::table_data& data() const noexcept { return *data_; }
 
  private:
-  table(std::int64_t capacity, const detail::integers& count, const column* columns,
-        std::size_t column_count);
-
   std::shared_ptr<const detail::table_data> data_;
 };
 

@@ -1,6 +1,7 @@
 // What a back end provides. Its verbs get arguments that have already been checked.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -38,6 +39,14 @@ struct limits {
   std::int64_t widest;
   std::int64_t spill_bytes;  // 0 unless made for_partition
 };
+
+// Split has no other use for the spill area, so it remembers labels there if that holds more.
+inline void lend_spill(char* spill, const limits& serves, std::uint8_t*& labels,
+                       std::int64_t& slots) {
+  if (serves.spill_bytes <= slots) return;
+  labels = reinterpret_cast<std::uint8_t*>(spill);
+  slots = std::min(serves.spill_bytes, std::int64_t{1} << 31);
+}
 
 // Cuts one allocation into aligned parts. With no memory it only adds up their sizes.
 class carver {

@@ -49,6 +49,13 @@ struct table_data {
   [[nodiscard]] std::int64_t widest() const { return planes.empty() ? 0 : planes.front().bytes; }
   [[nodiscard]] region region_of(const plane& p) const { return {p.data, p.bytes * capacity()}; }
   [[nodiscard]] region count_region() const { return {size.count.data, size.count.bytes}; }
+  // From the start of the first plane to the end of the last.
+  [[nodiscard]] region span() const {
+    if (by_address.empty()) return {};
+    region all = region_of(by_address.front());
+    all.end = region_of(by_address.back()).end;
+    return all;
+  }
 
   // A plane that shares memory with `other`, or null.
   [[nodiscard]] const plane* overlapping(const region& other) const;

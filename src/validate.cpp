@@ -40,6 +40,7 @@ void check_apart(const table_data& a, int a_id, const table_data& b, int b_id) {
     fail(errc::overlap, "the count of ", table_name(a_id), " is also part of ", table_name(b_id),
          "; each table needs its own");
   }
+  if (!a.span().overlaps(b.span()) && a.overlapping(b.count_region()) == nullptr) return;
   for (const plane& p : a.planes) {
     if (touches(a.region_of(p))) {
       fail(errc::overlap, "column ", p.column, " of ", table_name(a_id), " overlaps ",

@@ -95,6 +95,7 @@ TYPED_TEST(Callable, RunsOnceOnEachLiveRowAndOnNoOther) {
 TYPED_TEST(Callable, IsAskedAgainAboutLabelsThatCannotBeRemembered) {
   const index n = 2'000'000;
   counted_table<TypeParam> t(n, n);
+  t.ws = keepif::workspace(TypeParam{}, t.model.table());  // with no spill area to hold them
   t.split({t.calls.data(), 90, false});
   EXPECT_TRUE(t.calls.read() ==
               tabulate<unsigned>(n, [](index i) { return i % 100 < 90 ? 2 : 1; }));
@@ -103,6 +104,7 @@ TYPED_TEST(Callable, IsAskedAgainAboutLabelsThatCannotBeRemembered) {
 TYPED_TEST(Callable, LosesNoRowByChangingItsLabels) {
   const index n = 2'000'000;
   counted_table<TypeParam> t(n, n);
+  t.ws = keepif::workspace(TypeParam{}, t.model.table());
   const model_table a = outbox_for(on_device<TypeParam>, t.model, n, 7);
   const model_table b = outbox_for(on_device<TypeParam>, t.model, n, 14);
   expect_error(keepif::errc::bad_label, "changed its answer", [&] {

@@ -25,7 +25,7 @@ double median_us(int samples, Work work) {
 
 double step_us(const gpu_table& t, const std::function<void()>& filter, bool in_graph) {
   const int steps =
-      static_cast<int>(std::clamp<std::int64_t>((std::int64_t{1} << 31) / t.table_bytes(), 2, 64));
+      static_cast<int>(std::clamp<std::int64_t>((std::int64_t{1} << 29) / t.table_bytes(), 1, 64));
   const auto enqueue = [&] {
     for (int i = 0; i < steps; ++i) {
       t.redraw();
@@ -45,7 +45,7 @@ double step_us(const gpu_table& t, const std::function<void()>& filter, bool in_
     ok(cudaStreamSynchronize(t.stream));
   };
   batch();
-  const double us = median_us(5, batch) / steps;
+  const double us = median_us(t.table_bytes() > 1 << 30 ? 3 : 5, batch) / steps;
   if (in_graph) {
     ok(cudaGraphExecDestroy(executable));
     ok(cudaGraphDestroy(graph));

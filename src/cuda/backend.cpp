@@ -73,9 +73,17 @@ class device_backend final : public backend {
     const profiler_range range("keepif::compact");
     if (try_sweep(j, selector, true)) return;
     plan(j, selector);
-    move_args args;
-    for_each_move(j, args, [&](const strip_origin* /*origins*/) {
-      run(compact_kernel, on(args.tiles, j.stream), args);
+    const budget room = move_budget();
+    compact_args args;
+    // A kept row's place in the table takes 8 bytes on chip, where the list takes 2.
+    args.pull_rows =
+        std::min(rows_that_fit(room.pool_bytes, j.table.widest() + 6), tuning::pull_rows);
+    const int share = args.pull_rows >= room.shortest_tile(j.table)
+                          ? sparse_share(j.table, tuning::select_bytes)
+                          : 0;
+    for_each_move(j, args.move, [&](const strip_origin* /*origins*/) {
+      args.move.tiles.sparse_share = share;
+      run(compact_kernel, on(args.move.tiles, j.stream), args);
     });
     write_maps(j, arrangement::stable);
   }

@@ -1,4 +1,6 @@
 // Stable compaction by a plan, with or without an outbox for the dropped rows.
+#include <keepif/detail/cuda/pull.cuh>
+
 #include "kernels.hpp"
 #include "planned_tile.cuh"
 
@@ -6,8 +8,7 @@ namespace keepif::detail::gpu {
 
 namespace {
 
-// Calls body(tile, its first stage) for each tile that this block draws, with the stage loading.
-// The last block out calls commit().
+// Calls body(index) for each tile that this block draws. The last block out calls commit().
 template <class Body, class Commit>
 __device__ void run_tiles(const move_args& args, const planned_start& start, bool any, Body body,
                           Commit commit) {
@@ -15,41 +16,58 @@ __device__ void run_tiles(const move_args& args, const planned_start& start, boo
   const auto commit_unless_failed = [&](std::int64_t /*sum*/) {
     if (!start.failed) commit();
   };
-  // With no more tickets to draw, a block can leave at once, which hides the commit.
-  const bool leaves_early = one_wave && start.tag != last_tag;
-  if (leaves_early && in_leading_warp()) {
-    if (is_leader()) release_fence();
-    leave(args.memory, start.tag, start.blocks, 0, commit_unless_failed);
-  }
+  if (one_wave) leave_early(args.memory, start, commit_unless_failed);
   for (std::uint64_t ticket = start.ticket; any && args.strips.count > 0 && ticket < start.tiles;
        ticket = next_ticket(*args.memory.state)) {
-    planned_tile tile(args, start, static_cast<std::uint32_t>(ticket));
-    const stage part = tile.rows.stage_from(0, args.strips.count);
-    tile.rows.load(part);
-    body(tile, part);
+    body(static_cast<std::uint32_t>(ticket));
     if (one_wave) break;
   }
-  if (!leaves_early)
+  if (!one_wave || start.tag == last_tag)
     leave_when_finished(args.memory, start.tag, start.blocks, 0, commit_unless_failed);
 }
 
+__device__ void slide_tile(const move_args& args, const planned_start& start, std::uint32_t index) {
+  planned_tile tile(args, start, index);
+  const stage part = tile.load(0, args.strips.count);
+  tile.read_plan(planned_tile::listing::kept);
+  // A tile that keeps nothing reads no more, and says that it has read everything.
+  const bool empty = tile.kept.rows == 0;
+  tile.move(part, empty ? part.last : args.strips.count, tile.kept, 1,
+            [](int /*strip*/) { return run{}; });
+  if (empty) tile.peers.post(args.strips.count);
+}
+
+// This tile is a run of rows of the result. The kept rows that it overwrites are no more than its
+// own, and rank no later, so they too belong to two tiles at most.
+__device__ void pull_tile(const move_args& args, const planned_start& start, std::uint32_t index) {
+  const plan_reader reader{args.memory, start.plan};
+  const std::int64_t to = start.first + std::int64_t{index} * start.rows_per_tile;
+  const int rows = rows_in_tile(to, start.plan.kept, start.rows_per_tile);
+  handshake peers{{args.memory.status, start.tag}, index, status::make(start.tag, false, 0)};
+  if (thread_index() < 2) {
+    const std::int64_t overwritten = reader.destination(to);
+    peers.watch(uniform_tiles(start.rows_per_tile), overwritten - start.first,
+                static_cast<int>(reader.destination(to + rows) - overwritten));
+  }
+  auto* sources = reinterpret_cast<std::int64_t*>(pool());
+  for (int i = thread_index(); i < rows; i += threads) sources[i] = reader.select(true, to + i);
+  pull(args.strips, {0, rows, to, start.rows_per_tile * 8, args.tiles.pool_bytes}, peers,
+       [&](int i) { return sources[i]; });
+}
+
 __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_per_sm))
-    compact(const __grid_constant__ move_args args) {
+    compact(const __grid_constant__ compact_args args) {
   __shared__ planned_start start;
-  open_block(args.strips, [&] { start.read(args); });
+  const move_args& move = args.move;
+  open_block(move.strips, [&] { start.read(move, args.pull_rows); });
   if (start.blocks == 0) return;
   run_tiles(
-      args, start, true,
-      [&](planned_tile& tile, const stage& part) {
-        tile.read_plan(planned_tile::listing::kept);
-        // A tile that keeps nothing reads no more, and says that it has read everything.
-        const bool empty = tile.kept.rows == 0;
-        tile.move(part, empty ? part.last : args.strips.count, tile.kept, 1,
-                  [](int /*strip*/) { return run{}; });
-        if (empty) tile.peers.post(args.strips.count);
+      move, start, true,
+      [&](std::uint32_t index) {
+        start.pulls ? pull_tile(move, start, index) : slide_tile(move, start, index);
       },
       [&] {
-        if (args.new_count.given()) args.new_count.store(start.plan.kept);
+        if (move.new_count.given()) move.new_count.store(start.plan.kept);
       });
 }
 
@@ -67,7 +85,9 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_p
   const auto check = [&] { return args.outbox.size.check(outbox_rows, 0, start.dropped()); };
   run_tiles(
       args.move, start, !check(),
-      [&](planned_tile& tile, const stage& part) {
+      [&](std::uint32_t index) {
+        planned_tile tile(args.move, start, index);
+        const stage part = tile.load(0, args.move.strips.count);
         tile.read_plan(planned_tile::listing::both);
         tile.move(part, args.move.strips.count, tile.kept, 2, [&](int s) {
           const view outbox{args.outbox.data[s], args.move.strips.at[s].pitch};
@@ -87,7 +107,7 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_p
 
 }  // namespace
 
-const kernel<move_args> compact_kernel = compact;
+const kernel<compact_args> compact_kernel = compact;
 const kernel<extract_args> extract_kernel = extract;
 
 }  // namespace keepif::detail::gpu

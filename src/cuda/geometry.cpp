@@ -44,6 +44,16 @@ int budget::slice_bytes(const table_data& t) const {
   return most / unit * unit;
 }
 
+int sparse_share(const table_data& t, int extra_bytes) {
+  float bytes = 0;  // that are worth reading selectively
+  for (const plane& p : t.planes) {
+    const auto width = static_cast<float>(p.bytes);
+    bytes +=
+        width * std::max(width / (width + tuning::sparse_row_bytes), tuning::sparse_floor / 256.0F);
+  }
+  return static_cast<int>(256 * bytes / static_cast<float>(t.row_bytes + extra_bytes + 1));
+}
+
 tiling make_tiling(const device_shape& device, const budget& room, const payload& load,
                    int max_rows) {
   const auto rows_within = [&](std::int64_t rows, int low) {
@@ -53,8 +63,11 @@ tiling make_tiling(const device_shape& device, const budget& room, const payload
       tuning::min_tile_bytes / std::max<std::int64_t>(load.row_bytes, 1);
 
   tiling result{};
-  result.min_rows =
-      rows_within(std::min<std::int64_t>(worthwhile / 32 * 32, tuning::min_tile_rows), 32);
+  const auto spread = round_up<std::int64_t>(load.capacity / device.multiprocessors + 1, 32);
+  result.min_rows = rows_within(
+      std::min(worthwhile / 32 * 32,
+               std::clamp<std::int64_t>(spread, tuning::tiny_tile_rows, tuning::min_tile_rows)),
+      32);
   result.core_rows =
       rows_within(rows_that_fit(room.pool_bytes, load.row_bytes, load.strips), result.min_rows);
   result.max_rows = max_rows;
@@ -68,7 +81,7 @@ tiling make_tiling(const device_shape& device, const budget& room, const payload
   // The short tiles need status words too.
   const int taper_tiles =
       std::min(result.blocks, device.multiprocessors * tuning::taper_tiles_per_sm);
-  if (result.core_rows < max_rows && load.capacity / max_rows + taper_tiles < room.tiles) {
+  if (result.core_rows < max_rows && load.capacity / max_rows + result.blocks < room.tiles) {
     result.taper_rows = taper_tiles * result.core_rows;
   }
   result.pool_bytes = room.pool_bytes;

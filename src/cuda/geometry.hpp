@@ -45,6 +45,9 @@ inline payload payload_of(const table_data& t) {
   return {t.capacity(), t.row_bytes, static_cast<std::int64_t>(t.planes.size())};
 }
 
+// tiling::sparse_share, where each kept row costs as much as `extra_bytes` more.
+int sparse_share(const table_data& t, int extra_bytes = 0);
+
 // `max_rows` is the longest tile that the kernel can hold.
 tiling make_tiling(const device_shape& device, const budget& room, const payload& load,
                    int max_rows);

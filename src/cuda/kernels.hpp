@@ -38,6 +38,11 @@ struct target_table {
   char* data[max_strips];
 };
 
+struct compact_args {
+  move_args move;
+  int pull_rows;  // the most in a tile of kept rows
+};
+
 struct extract_args {
   move_args move;
   target_table outbox;
@@ -84,7 +89,7 @@ struct report_args {
 };
 
 // Move rows by the plan.
-extern const kernel<move_args> compact_kernel;
+extern const kernel<compact_args> compact_kernel;
 extern const kernel<extract_args> extract_kernel;
 extern const kernel<partition_args> partition_kernel;
 extern const kernel<move_args> hole_fill_kernel;

@@ -30,13 +30,14 @@ struct layout {
 
     carver parts(base);
     memory.state = parts.take<control>(1);
+    result = parts.take<report>(1);
     memory.status_slots = round_up<std::int64_t>(rows / tile_rows + 1, status_group);
     memory.status = parts.take<std::uint64_t>(memory.status_slots);
-    cleared_bytes = sizeof(control) + memory.status_slots * sizeof(std::uint64_t);
+    cleared_bytes =
+        sizeof(control) + carver::alignment + memory.status_slots * sizeof(std::uint64_t);
     memory.mask = parts.take<std::uint32_t>(groups * words_per_group);
     memory.group_kept = parts.take<std::uint32_t>(groups);
     memory.segment_start = parts.take<std::int64_t>(max_segments);
-    result = parts.take<report>(1);
 
     tally_segments = static_cast<int>(std::min<std::int64_t>(most_tiles, max_tally_segments));
     tallies.summary = parts.take<split_summary>(1);
@@ -50,6 +51,7 @@ struct layout {
     tallies.counts = parts.take<std::uint32_t>(tallies.count_slots);
 
     spill = parts.take<char>(serves.spill_bytes);
+    lend_spill(spill, serves, tallies.labels, tallies.label_slots);
     bytes = parts.used();
   }
 };

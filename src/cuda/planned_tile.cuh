@@ -20,9 +20,10 @@ struct planned_start {
   int blocks;  // 0 if this block is spare
   int rows_per_tile;
   bool failed;  // an error is recorded, so there are no tiles
+  bool pulls;   // so few rows are kept that the tiles are cut from those alone
 
-  // One thread calls this.
-  __device__ void read(const move_args& args) {
+  // One thread calls this. It considers pulling only if given `pull_rows`, the most in such a tile.
+  __device__ void read(const move_args& args, int pull_rows = -1) {
     control& state = *args.memory.state;
     const int block = static_cast<int>(blockIdx.x);
     // A core block always takes part, so it need not wait for the plan before it draws. If an error
@@ -33,20 +34,35 @@ struct planned_start {
     const bool failed_before = has_failed(state);
     const plan_summary found = state.plan;
 
-    const std::int64_t from = found.first_dropped - (found.first_dropped - found.rows.begin) % 32;
-    const std::int64_t rows =
-        failed_before || found.first_dropped == found.rows.end ? 0 : found.rows.end - from;
+    const std::int64_t moving = found.kept - found.first_dropped;
+    const bool sparse =
+        pull_rows >= 0 && args.tiles.is_sparse(moving, found.rows.end - found.first_dropped);
+    const std::int64_t from =
+        found.first_dropped - (sparse ? 0 : (found.first_dropped - found.rows.begin) % 32);
+    std::int64_t rows = sparse ? moving : found.rows.end - from;
+    if (failed_before || found.first_dropped == found.rows.end) rows = 0;
     const int all = players(args.tiles, rows);
     if (!core && block < all) drawn = draw_ticket(state);
-    const int each = tile_rows(args.tiles, rows);
+    const int each =
+        min(level_tile_rows(args.tiles, rows), sparse ? max(pull_rows, 1) : max_tile_rows);
     *this = {found,   from,
              drawn,   static_cast<std::uint32_t>(divide_up<std::uint64_t>(rows, each)),
              current, block < all ? all : 0,
-             each,    failed_before};
+             each,    failed_before,
+             sparse};
   }
 
   [[nodiscard]] __device__ std::int64_t dropped() const { return plan.rows.end - plan.kept; }
 };
+
+// A block with no more tickets to draw can leave before it moves its tile, which hides the commit.
+// Every thread calls this, after a barrier. It does nothing under `last_tag`.
+template <class Commit>
+__device__ void leave_early(const scratch& memory, const planned_start& start, Commit commit) {
+  if (start.tag == last_tag || !is_leader()) return;
+  release_fence();
+  leave(*memory.state, start.tag, start.blocks, 0, commit);
+}
 
 // The kept or the dropped rows of a tile, less those before the table's first dropped row.
 struct portion {
@@ -71,6 +87,13 @@ struct planned_tile {
              from.plan.rows.end, from.rows_per_tile),
         peers{{move.memory.status, from.tag}, index, status::make(from.tag, false, 0)} {}
 
+  // Starts to load the first stage of strips [first, last).
+  __device__ stage load(int first, int last) const {
+    const stage part = rows.stage_from(first, last);
+    rows.load(part);
+    return part;
+  }
+
   enum class listing : std::uint8_t { none, kept, both };
 
   // Reads the tile's part of the plan, and writes its list.
@@ -91,8 +114,9 @@ struct planned_tile {
     dropped = {total, rows.rows - total, rows.first - to, start.plan.kept + (rows.first - to)};
   }
 
-  __device__ void watch(const portion& overwriting) {
-    peers.watch(uniform_tiles(start.rows_per_tile), overwriting.to - start.first, overwriting.rows);
+  __device__ void watch(const portion& overwriting, int pair = 0) {
+    peers.watch(uniform_tiles(start.rows_per_tile), overwriting.to - start.first, overwriting.rows,
+                0, pair);
   }
 
   // Slides one portion within the table, from stage `part`, whose loads have been started, to strip
@@ -100,7 +124,7 @@ struct planned_tile {
   template <class Aside>
   __device__ void move(const stage& part, int last, const portion& slides, int runs, Aside aside) {
     watch(slides);
-    peers.exchange(rows, part);
+    peers.exchange(part.last);
     slide(rows, part, last, peers, runs, [&](int s, int i) -> run {
       if (i == 1) return aside(s);
       return {slides.from, slides.rows, view_of(args.strips, s).from(slides.to)};

@@ -84,7 +84,7 @@ __device__ void route_tile(const route_args& args, const route_start& start, std
   const int unmoved = routes.shift == 0 ? leading_kept(routes.kept) : 0;
   handshake peers{{split.memory.status, start.tag}, index, status::make(start.tag, false, 0)};
   peers.watch(uniform_tiles(start.rows_per_tile), passed - routes.shift, routes.kept);
-  peers.exchange(rows, part);
+  peers.exchange(part.last);
   slide(rows, part, args.strips.count, peers, start.fills ? split.bins() : 1,
         [&](int s, int i) -> run {
           if (i > 0) return routes.to_outbox(args, s, i - 1);

@@ -56,6 +56,8 @@ bool prepare_sweep(const device_shape& device, const budget& room, const job& j,
   args.stores = moves;
   args.always_lists = args.written != 0 || args.new_to_old.given();
   args.tiles = make_tiling(device, room, load, max_rows);
+  args.stage_rows = rows_that_fit(room.pool_bytes, load.row_bytes, load.strips);
+  args.tiles.sparse_share = sparse_share(t);
   clear(args.strips);
   const input* inputs_end = selector.inputs + selector.input_count;
   for (const input* in = selector.inputs; in != inputs_end; ++in) {

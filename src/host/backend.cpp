@@ -31,6 +31,7 @@ struct layout {
     tallies.labels = parts.take<std::uint8_t>(tallies.label_slots);
     tallies.labels_at = parts.take<std::uint32_t>(batches);
     spill = parts.take<char>(serves.spill_bytes);
+    lend_spill(spill, serves, tallies.labels, tallies.label_slots);
     bytes = parts.used();
   }
 };

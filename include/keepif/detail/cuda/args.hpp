@@ -108,8 +108,14 @@ struct tiling {
   int min_rows;
   int core_rows;  // the most rows that a core block takes before others join
   int max_rows;
-  int taper_rows;  // at the end of a large table, cut into tiles of core_rows
-  int pool_bytes;  // dynamic shared memory
+  int taper_rows;    // at the end of a large table, cut into tiles of core_rows
+  int pool_bytes;    // dynamic shared memory
+  int sparse_share;  // in 256ths: when no more are kept, it pays to read only those
+
+  template <class Integer>
+  [[nodiscard]] KEEPIF_HOST_DEVICE bool is_sparse(Integer kept, Integer rows) const {
+    return kept * 256 <= rows * sparse_share;
+  }
 };
 
 struct launch {
@@ -132,6 +138,7 @@ struct sweep_args {
   bool stores;        // rows; otherwise it only lists them
   bool always_lists;  // even a tile that stays where it is has something to store
   tiling tiles;
+  int stage_rows;  // the longest tile whose strips all fit in one stage
   // The selector's inputs are the first strips. Bit i of each mask describes strip i.
   std::uint64_t written;
   std::uint64_t external;

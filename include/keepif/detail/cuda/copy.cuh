@@ -144,6 +144,32 @@ __device__ inline void stage_bytes(team crew, char* to, const char* from, int by
   });
 }
 
+// Starts to copy row from(i), wherever it is, to the i-th row at `to` in shared memory. `alignment`
+// is the or of all that the rows' addresses are made from.
+template <class From>
+__device__ void stage_rows(team crew, char* to, int rows, int row_bytes, unsigned alignment,
+                           From from) {
+  with_word(alignment | skew(to) | row_bytes, [&](auto word) {
+    using Word = decltype(word);
+    const auto per_row = static_cast<int>(row_bytes / sizeof(Word));
+    const divisor by_row(per_row);
+    Word* out = settled_shared(reinterpret_cast<Word*>(to));
+#pragma unroll 2
+    for (int i = crew.rank * 32 + lane_index(); i < rows * per_row; i += crew.size * 32) {
+      const int row = by_row.quotient(i);
+      const Word* in = reinterpret_cast<const Word*>(from(row)) + (i - row * per_row);
+      if constexpr (sizeof(Word) >= 4) {
+        __pipeline_memcpy_async(out + i, in, sizeof(Word));
+      } else {
+        out[i] = *in;
+      }
+    }
+  });
+}
+
+// Waits for the copies to shared memory that this thread has started; a barrier must follow.
+__device__ inline void await_staging() { __pipeline_wait_prior(0); }
+
 // Writes out[i] = in[source(i)]. Words under four bytes are stored four bytes at a time.
 template <class Word, class Source>
 __device__ void gather_words(team crew, Word* out, const Word* in, int words, Source source) {
@@ -167,6 +193,18 @@ __device__ void gather_words(team crew, Word* out, const Word* in, int words, So
     const int i = lane_index() < head ? lane_index() : lane_index() + packs * pack;
     if (crew.rank == crew.size - 1 && i < words) out[i] = in[source(i)];
   }
+}
+
+// Copies bytes between addresses that differ by a multiple of the word's size.
+template <class Word>
+__device__ void copy_bytes_as(team crew, char* to, const char* from, int bytes) {
+  const ragged cut(to, bytes);
+  if (cut.tail > cut.head) {
+    gather_words(crew, reinterpret_cast<Word*>(to + cut.head),
+                 reinterpret_cast<const Word*>(from + cut.head),
+                 static_cast<int>((cut.tail - cut.head) / sizeof(Word)), [](int i) { return i; });
+  }
+  cut.for_each_end_byte(crew, [&](int i) { to[i] = from[i]; });
 }
 
 // Writes the staged rows that `list` names, at least one, to adjacent rows at `out`. A row is a run

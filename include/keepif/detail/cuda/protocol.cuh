@@ -78,19 +78,13 @@ __device__ inline std::uint64_t draw_ticket(control& state) {
 }
 
 // Every thread of the block calls this. It starts with a barrier, after which the last tile is
-// finished; the leader runs meanwhile() while the ticket is drawn.
-template <class Meanwhile>
-__device__ std::uint64_t next_ticket(control& state, Meanwhile meanwhile) {
+// finished.
+__device__ inline std::uint64_t next_ticket(control& state) {
   __shared__ std::uint64_t ticket;
   __syncthreads();
   if (thread_index() == 0) ticket = draw_ticket(state);
-  if (is_leader()) meanwhile();
   __syncthreads();
   return ticket;
-}
-
-__device__ inline std::uint64_t next_ticket(control& state) {
-  return next_ticket(state, [] {});
 }
 
 __device__ inline std::uint32_t current_tag(control& state) {
@@ -117,6 +111,7 @@ __device__ inline departure depart(control& state, int blocks, std::int64_t brou
 // was the last; that block sees all that the others wrote.
 __device__ inline bool finishes_last(control& state, int blocks) {
   __syncthreads();
+  if (blocks == 1) return true;
   bool last = false;
   if (is_leader()) {
     release_fence();
@@ -126,34 +121,36 @@ __device__ inline bool finishes_last(control& state, int blocks) {
 }
 
 // Departs from a launch that used tickets and status words; the last block out calls commit(sum).
-// The whole leading warp calls this. Under `last_tag` the block must have finished with the status
-// words, because they are then cleared: a table that shrank and regrew would meet stale ones.
+// The leader calls this, and learns whether its block was the last. Unless the tag is `last_tag`,
+// it may do so as soon as its block has drawn its last ticket.
 template <class Commit>
-__device__ void leave(const scratch& memory, std::uint32_t tag, int blocks, std::int64_t brought,
+__device__ bool leave(control& state, std::uint32_t tag, int blocks, std::int64_t brought,
                       Commit commit) {
-  departure out{};
-  if (is_leader()) {
-    out = depart(*memory.state, blocks, brought);
-    if (out.last) {
-      commit(out.sum);
-      atomic(memory.state->ticket).store(0, cuda::memory_order_relaxed);
-      atomic(memory.state->generation).store(tag % last_tag, cuda::memory_order_relaxed);
-    }
-  }
-  if (tag != last_tag) return;
-  __syncwarp();  // passes the leader's acquire on to the other lanes
-  if (__any_sync(all_lanes, out.last)) {
-    for (std::int64_t i = lane_index(); i < memory.status_slots; i += 32) memory.status[i] = 0;
-  }
+  const departure out = depart(state, blocks, brought);
+  if (!out.last) return false;
+  commit(out.sum);
+  atomic(state.ticket).store(0, cuda::memory_order_relaxed);
+  atomic(state.generation).store(tag == last_tag ? 0 : tag, cuda::memory_order_relaxed);
+  return true;
 }
 
-// The same, for every thread of a block that has finished all its work.
+// The same, for every thread of a block that has finished all its work. When the tag wraps, the
+// status words are cleared: a table that shrank and regrew would meet stale ones.
 template <class Commit>
 __device__ void leave_when_finished(const scratch& memory, std::uint32_t tag, int blocks,
                                     std::int64_t brought, Commit commit) {
   __syncthreads();
-  if (is_leader()) release_fence();
-  if (in_leading_warp()) leave(memory, tag, blocks, brought, commit);
+  if (!in_leading_warp()) return;
+  bool last = false;
+  if (is_leader()) {
+    release_fence();
+    last = leave(*memory.state, tag, blocks, brought, commit);
+  }
+  __syncwarp();  // passes the leader's acquire on to the other lanes
+  if (tag == last_tag && __any_sync(all_lanes, last)) {
+#pragma unroll 1
+    for (std::int64_t i = lane_index(); i < memory.status_slots; i += 32) memory.status[i] = 0;
+  }
 }
 
 }  // namespace keepif::detail::gpu

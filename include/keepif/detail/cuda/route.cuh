@@ -138,7 +138,7 @@ static __global__ void __launch_bounds__(threads, 4)
     for (int done = 0; done < args.strips.count && routes.kept < rows.rows;) {
       const stage part = rows.stage_from(done, args.strips.count);
       rows.load(part);
-      rows.await_load();
+      await_staging();
       __syncthreads();
       rows.store(part, split.bins(),
                  [&](int s, int i) { return i == 0 ? run{} : routes.to_outbox(args, s, i - 1); });

@@ -17,15 +17,18 @@ struct handshake {
   status_board board;
   std::uint32_t own;  // tile
   status report;      // what this tile posts, less the strips loaded
-  // Threads 0 and 1 watch the tiles that hold the first and the last row to be overwritten.
+  // A pair of threads watches the tiles that hold the first and the last row to be overwritten.
   std::uint32_t watched = 0;
   int seen = max_strips;
 
   // `to` counts from the first row of tile 0; those tiles are known to have loaded `proven` strips.
-  __device__ void watch(const tile_map& tiles, std::int64_t to, int rows, int proven = 0) {
+  // A tile that overwrites two ranges has each watched by its own `pair`.
+  __device__ void watch(const tile_map& tiles, std::int64_t to, int rows, int proven = 0,
+                        int pair = 0) {
+    if (thread_index() / 2 != pair) return;
     seen = max_strips;
-    if (thread_index() >= 2 || rows == 0) return;
-    watched = tiles.tile_of(thread_index() == 0 ? to : to + rows - 1);
+    if (rows == 0) return;
+    watched = tiles.tile_of(thread_index() % 2 == 0 ? to : to + rows - 1);
     if (watched != own) seen = proven;
   }
 
@@ -39,16 +42,16 @@ struct handshake {
     __syncthreads();  // passes the watchers' acquire on to the block
   }
 
-  // Finishes the loads of a stage, posts it, and waits until it may be stored.
-  template <bool Sliced>
-  __device__ void exchange(const tile<Sliced>& rows, const stage& part) {
+  // Finishes the loads of a stage that ends at strip `last`, posts it, and waits until it may be
+  // stored.
+  __device__ void exchange(int last) {
     // Often the others are ahead, and this one look is hidden behind the loads.
-    if (seen < part.last) seen = board.loaded(watched);
-    rows.await_load();
-    const bool clear = __syncthreads_and(seen >= part.last) != 0;
+    if (seen < last) seen = board.loaded(watched);
+    await_staging();
+    const bool clear = __syncthreads_and(seen >= last) != 0;
     if (is_leader()) release_fence();
-    post(part.last);
-    if (!clear) await(part.last);
+    post(last);
+    if (!clear) await(last);
   }
 };
 
@@ -62,7 +65,7 @@ __device__ void slide(const tile<Sliced>& rows, stage part, int last, handshake&
     part = rows.stage_from(part.last, last);
     __syncthreads();  // the stores have read the stage
     rows.load(part);
-    peers.exchange(rows, part);
+    peers.exchange(part.last);
   }
 }
 

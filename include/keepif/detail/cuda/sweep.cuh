@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <keepif/detail/cuda/slide.cuh>
+#include <keepif/detail/cuda/pull.cuh>
 
 namespace keepif::detail::gpu {
 
@@ -17,7 +17,9 @@ struct sweep_start {
   std::uint32_t tag;
   int blocks;     // 0 if this block is spare
   bool one_wave;  // no block needs a second tile
+  bool on_chip;   // nor does any tile need a second stage
   bool failed;
+  std::int64_t kept;  // by this block so far
 
   // One thread calls this.
   __device__ void read(const sweep_args& args) {
@@ -37,6 +39,7 @@ struct sweep_start {
     const row_range found = args.table.read();
 
     ticket = static_cast<std::uint32_t>(drawn);
+    kept = 0;
     tag = current;
     failed = failed_before || !args.table.holds(found);
     rows = failed ? row_range{} : found;
@@ -44,11 +47,14 @@ struct sweep_start {
     blocks = args.tiles.core_blocks;
     tiles = uniform_tiles(args.tiles.min_rows);
     one_wave = true;
+    on_chip = args.tiles.min_rows <= args.stage_rows;
     if (__builtin_expect(found.end > args.tiles.core_blocks * args.tiles.min_rows, 0)) {
       blocks = players(args.tiles, found.end);
       tiles = tapered_tiles(args.tiles, rows.end - rows.begin);
       one_wave = tiles.first_row(blocks) >= rows.end - rows.begin;
+      on_chip = one_wave && tiles.long_rows <= args.stage_rows;
     }
+    on_chip = on_chip && tag != last_tag;
   }
 };
 
@@ -73,46 +79,60 @@ __device__ unsigned test_rows(const tile<false>& rows, const stage& part, thread
   return test.keep ? bits : bits ^ share.all();
 }
 
-// One block's part of a sweep.
-template <class Test>
+// One block's part of a sweep. A table that is `OnChip` needs no step of its own, but its time goes
+// into waiting for one instruction after another, so it gets a copy with the rest compiled out.
+template <class Test, bool OnChip>
 struct sweeper {
   const sweep_args& args;
   const Test& test;
-  const sweep_start& start;
-  std::int64_t kept_by_block = 0;
+  sweep_start& start;
   // On a large table, companions are read only once a row is known to have been dropped.
-  bool read_ahead = start.one_wave;
+  bool read_ahead = one_wave();
+
+  [[nodiscard]] __device__ bool one_wave() const { return OnChip || start.one_wave; }
 
   // Leaving as soon as the tile is counted hides the commit behind the look-back.
   [[nodiscard]] __device__ bool leaves_early() const {
-    return start.one_wave && start.tag != last_tag;
+    return OnChip || (start.one_wave && start.tag != last_tag);
   }
 
-  __device__ void commit(std::int64_t kept) const {
-    if (start.failed) {
-      latch(*args.memory.state, args.table.check(args.table.read()));
-    } else {
-      args.new_count.store(start.rows.begin + kept);
+  __device__ void run_tiles() {
+    if (!one_wave() && tuning::stagger_ns > 0)
+      __nanosleep(min(start.ticket, start.blocks) * tuning::stagger_ns);
+    for (std::uint32_t index = start.ticket;;
+         index = static_cast<std::uint32_t>(next_ticket(*args.memory.state))) {
+      const std::int64_t passed =
+          OnChip ? static_cast<int>(index) * start.tiles.long_rows : start.tiles.first_row(index);
+      if (passed >= start.rows.end - start.rows.begin) break;
+      run_tile(index, passed);
+      if (leaves_early()) return;
     }
+    leave_when_finished(
+        args.memory, start.tag, start.blocks, is_leader() ? start.kept : 0, [&](std::int64_t sum) {
+          start.failed ? latch(*args.memory.state, args.table.check(args.table.read()))
+                       : commit(sum);
+        });
   }
+
+  __device__ void commit(std::int64_t kept) const { args.new_count.store(start.rows.begin + kept); }
 
   __device__ void run_tile(std::uint32_t index, std::int64_t passed) {
     const strip_list& strips = args.strips;
     const tile<false> rows(strips, args.tiles, start.rows.begin + passed, start.rows.end,
-                           start.tiles.rows_of(index));
-    const stage part = rows.stage_from(0, read_ahead ? strips.count : Test::inputs);
+                           OnChip ? start.tiles.long_rows : start.tiles.rows_of(index));
+    const stage part = OnChip ? stage(strips, 0, strips.count)
+                              : rows.stage_from(0, read_ahead ? strips.count : Test::inputs);
     rows.load(part);
     const thread_share share(rows.rows);
-    rows.await_load();
+    await_staging();
     __syncthreads();
     // On a small table one post says "loaded" too, so that the look-back is the only wait. On a
     // large one the fence is slow, and the count goes out ahead of it.
-    const bool one_post = start.one_wave;
+    const bool one_post = one_wave();
     if (one_post && is_leader()) release_fence();
     const unsigned bits = test_rows(rows, part, share, test);
     const tile_count count = count_bits(bits);
     const int kept = count.total;
-    kept_by_block += kept;
 
     handshake peers{{args.memory.status, start.tag}, index, status::make(start.tag, false, kept)};
     peers.post(one_post ? part.last : 0);
@@ -126,9 +146,11 @@ struct sweeper {
     };
     const bool prepared = read_ahead || kept != rows.rows || args.always_lists;
     if (prepared) prepare_to_move();
-    if (leaves_early() && in_leading_warp()) {
-      leave(args.memory, start.tag, start.blocks, kept, [&](std::int64_t sum) { commit(sum); });
+    if (leaves_early() && is_leader()) {
+      leave(*args.memory.state, start.tag, start.blocks, kept,
+            [&](std::int64_t sum) { commit(sum); });
     }
+    if (!OnChip && is_leader()) start.kept += kept;
 
     const std::int64_t kept_before = look_back(peers.board, index);
     int unmoved = 0;
@@ -137,7 +159,7 @@ struct sweeper {
     } else {
       read_ahead = true;
     }
-    const int last = unmoved < kept ? strips.count : part.last;
+    const int last = !OnChip && unmoved < kept ? strips.count : part.last;
     peers.report = status::make(start.tag, true, kept_before + kept);
     peers.post(!prepared ? 0 : unmoved < kept ? part.last : strips.count);
     if (unmoved == kept && !args.always_lists) return;
@@ -151,12 +173,20 @@ struct sweeper {
 
     const std::int64_t to = start.rows.begin + kept_before;
     if (args.new_to_old.given()) write_indices(rows.first, to, kept);
-    slide(rows, part, last, peers, 1, [&](int s, int /*run*/) {
+    const auto route = [&](int s, int /*run*/) {
       int skip = unmoved;
       if (s < Test::inputs && (args.written >> s & 1) != 0) skip = 0;
       if (s < Test::inputs && (args.external >> s & 1) != 0) skip = kept;
       return run{skip, kept - skip, view_of(strips, s).from(to + skip)};
-    });
+    };
+    if (OnChip) return rows.store(part, 1, route);
+    const bool pulls = part.last < last && args.tiles.is_sparse(kept, rows.rows);
+    slide(rows, part, pulls ? part.last : last, peers, 1, route);
+    if (__builtin_expect(pulls, 0)) {
+      const std::uint16_t* list = tile_list() + unmoved;
+      pull(strips, {part.last, kept - unmoved, to + unmoved, rows.stage_offset(), rows.pool_bytes},
+           peers, [&](int i) { return rows.first + list[i]; });
+    }
   }
 
   __device__ void write_indices(std::int64_t first, std::int64_t to, int kept) const {
@@ -181,16 +211,11 @@ static __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_b
   open_block(args.strips, [&] { start.read(args); });
   if (start.blocks == 0) return;
 
-  sweeper<Test> block{args, test, start};
-  for (std::uint32_t index = start.ticket;;
-       index = static_cast<std::uint32_t>(next_ticket(*args.memory.state))) {
-    const std::int64_t passed = start.tiles.first_row(index);
-    if (passed >= start.rows.end - start.rows.begin) break;
-    block.run_tile(index, passed);
-    if (block.leaves_early()) return;
+  if (start.on_chip) {
+    sweeper<Test, true>{args, test, start}.run_tiles();
+  } else {
+    sweeper<Test, false>{args, test, start}.run_tiles();
   }
-  leave_when_finished(args.memory, start.tag, start.blocks, block.kept_by_block,
-                      [&](std::int64_t sum) { block.commit(sum); });
 }
 
 }  // namespace keepif::detail::gpu

@@ -23,7 +23,7 @@ struct tally_start {
 __device__ inline tally_start start_tally(const tally_args& args) {
   row_range rows{};
   if (!read_rows(*args.split.memory.state, args.table, rows)) return {};
-  const int rows_per_tile = tile_rows(args.split.tiles, rows.end - rows.begin);
+  const int rows_per_tile = level_tile_rows(args.split.tiles, rows.end - rows.begin);
   const auto tiles =
       static_cast<std::uint32_t>(divide_up<std::int64_t>(rows.end - rows.begin, rows_per_tile));
   const std::uint32_t segment_tiles = divide_up(max(tiles, 1U), gridDim.x);

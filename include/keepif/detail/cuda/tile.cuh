@@ -13,6 +13,11 @@ __device__ inline char* pool() {
   return keepif_pool;
 }
 
+// The first place from byte `at` of the pool that has the skew of `like`.
+__device__ inline char* in_pool(int at, const void* like) {
+  return pool() + at + ((skew(like) - at) & (line_bytes - 1));
+}
+
 __device__ inline std::uint16_t* tile_list() { return reinterpret_cast<std::uint16_t*>(pool()); }
 
 // The rows before the tile's first dropped one, from its list.
@@ -148,8 +153,8 @@ struct tile {
 
   // Where a strip lies in its stage: with the skew that it has in global memory.
   [[nodiscard]] __device__ char* staged(const stage& part, int strip) const {
-    const int at = stage_offset() + strips.footprint(part.first, strip, full_rows);
-    return pool() + at + ((skew(source(strip).data) - at) & (line_bytes - 1));
+    return in_pool(stage_offset() + strips.footprint(part.first, strip, full_rows),
+                   source(strip).data);
   }
 
   // Starts to load a stage.
@@ -161,16 +166,11 @@ struct tile {
       if (!Sliced || static_cast<int>(from.pitch) == bytes) {
         stage_bytes(crew, to, from.data, rows * bytes);
       } else {
-        copy_rows(
-            crew, rows, bytes, from.alignment(), [&](int row) { return from.row(row); },
-            [&](int row) { return to + row * bytes; });
+        stage_rows(crew, to, rows, bytes, from.alignment(), [&](int row) { return from.row(row); });
       }
     });
     __pipeline_commit();
   }
-
-  // Waits for this thread's loads; a barrier must follow.
-  __device__ static void await_load() { __pipeline_wait_prior(0); }
 
   // Stores a stage: route(strip, i) is the i-th of its `runs` runs.
   template <class Route>

@@ -22,6 +22,16 @@ __device__ inline int tile_rows(const tiling& limits, std::int64_t rows) {
   return static_cast<int>(round_up(divide_up<unsigned>(rows, players(limits, rows)), 32U));
 }
 
+// The same for a kernel that cannot taper its tiles. It shortens them all, to fill the last wave.
+__device__ inline int level_tile_rows(const tiling& limits, std::int64_t rows) {
+  const int wave = limits.blocks * limits.max_rows;
+  if (limits.taper_rows == 0 || rows <= wave || rows >= std::int64_t{wave} * 64) {
+    return tile_rows(limits, rows);
+  }
+  const unsigned tiles = divide_up<unsigned>(rows, wave) * limits.blocks;
+  return static_cast<int>(round_up(divide_up<unsigned>(rows, tiles), 32U));
+}
+
 // Long tiles, and perhaps short ones after them. Rows count from the start of tile 0.
 struct tile_map {
   int long_rows;

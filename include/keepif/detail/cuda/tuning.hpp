@@ -13,6 +13,20 @@ inline constexpr int min_pool_bytes = 30 * 1024;
 // A small table is not cut finer than this: more tiles only lengthen the look-back.
 inline constexpr int min_tile_rows = 576;
 inline constexpr int min_tile_bytes = 24 * 1024;
+// Unless its whole capacity would then leave multiprocessors idle.
+inline constexpr int tiny_tile_rows = 128;
+
+// Reading only the kept rows of a column pays while their share is below bytes / (bytes + this),
+inline constexpr int sparse_row_bytes = 16;
+// or in any case below this many 256ths. Finding one such row in a plan costs as much as
+inline constexpr int sparse_floor = 64;
+// moving this many bytes.
+inline constexpr int select_bytes = 32;
+// The most kept rows that a block finds at a time.
+inline constexpr int pull_rows = 512;
+
+// How often partition looks whether all its blocks have started, before it makes do without.
+inline constexpr int patient_looks = 24;
 
 // Warps that inspect earlier tiles together in the look-back, 32 tiles each.
 inline constexpr int look_back_warps = 5;
@@ -22,6 +36,10 @@ inline constexpr int status_stride = 16;
 
 // The short tiles at the end of a large table, for each multiprocessor.
 inline constexpr int taper_tiles_per_sm = 2;
+
+// The first tiles of a large table start this far apart, about the time that each takes to load.
+// Blocks that start together would all load, and then all leave the memory idle.
+inline constexpr int stagger_ns = 8;
 
 // Blocks of a plain copy take their tiles in turn, so short ones keep them level.
 inline constexpr int copy_tile_bytes = 80 << 10;

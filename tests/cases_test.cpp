@@ -171,6 +171,16 @@ TYPED_TEST(Cases, ManyColumns) {
     for (int c = 0; c < columns; ++c) spec.columns.push_back({widths[c % widths.size()]});
     try_every_verb<TypeParam>(spec, keep);
   }
+  try_every_verb<TypeParam>({std::vector<column_spec>(1000, {4}), 3000, 2999},
+                            {keep.begin(), keep.begin() + 3000});
+}
+
+// Tiles that keep few rows read only those, which takes a different path for each kind of key.
+TYPED_TEST(Cases, AlmostEverythingLeaves) {
+  for (const index n : {5000, 300'000, 1'500'000}) {
+    const auto keep = tabulate(n, [](index i) { return i < 700 || i * i % 101 == 4; });
+    try_every_verb<TypeParam>({{{4}, {44}, {8, 8}, {1}}, n, n}, keep);
+  }
 }
 
 TYPED_TEST(Cases, VeryWideRows) {

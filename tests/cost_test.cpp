@@ -1,28 +1,12 @@
 // What a verb may not spend: allocations, scratch, and traffic on rows that stay where they are.
 #include <sys/mman.h>
 
-#include <atomic>
-#include <new>
-
 #include "support/trial.hpp"
 
 #if KEEPIF_WITH_CUDA
 #include <cuda.h>
 #include <dlfcn.h>
 #endif
-
-namespace {
-std::atomic<long> allocations{0};
-}
-
-__attribute__((noinline)) void* operator new(std::size_t bytes) {
-  ++allocations;
-  void* memory = std::malloc(bytes);
-  if (memory == nullptr) throw std::bad_alloc();
-  return memory;
-}
-__attribute__((noinline)) void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { operator delete(memory); }
 
 namespace testing_keepif {
 namespace {
@@ -52,9 +36,9 @@ TYPED_TEST(Cost, NoVerbAllocates) {
     keepif::select_indices(ws, t, selector, indices, output);
     keepif::size_async(ws, t, output);
   };
-  const long before = allocations;
+  const long before = allocations();
   for (int i = 0; i < 100; ++i) step();
-  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(allocations(), before);
   EXPECT_EQ(live(ws, t), 2962);
   EXPECT_EQ(output.front(), 2962);
 }

@@ -6,34 +6,46 @@ namespace {
 
 SUITE_ON_BOTH_BACKENDS(Large);
 
+// Fills `target` with copies of `period`.
+template <class Space>
+void tile(const array<Space, std::uint8_t>& target, const std::vector<std::uint8_t>& period) {
+  target.write(period);
+  for (std::size_t filled = period.size(); filled < target.size(); filled *= 2) {
+    copy(on_device<Space>, target.data() + filled, target.data(),
+         std::min(filled, target.size() - filled));
+  }
+}
+
+// Checks that `bytes` from `first` on are copies of `period`.
+template <class Space>
+void expect_tiled(const array<Space, std::uint8_t>& found, index first, index bytes,
+                  std::vector<std::uint8_t> period) {
+  while (period.size() < 1 << 22) {
+    const auto once = period;
+    period.insert(period.end(), once.begin(), once.end());
+  }
+  const auto step = static_cast<index>(period.size());
+  for (index at = 0; at < bytes; at += step) {
+    const auto part = found.read(std::min(step, bytes - at), first + at);
+    ASSERT_TRUE(std::equal(part.begin(), part.end(), period.begin())) << "from " << first + at;
+  }
+}
+
 TYPED_TEST(Large, MoreThanTwoToThe31Rows) {
   const index n = (index{1} << 31) + 5;
   const index kept = 1'073'741'827;
   const array<TypeParam, std::uint8_t> value(n);
   const array<TypeParam, std::uint8_t> even(n);
-  const auto fill = [&](const array<TypeParam, std::uint8_t>& target, auto rule) {
-    target.write(tabulate(256, rule));
-    for (index filled = 256; filled < n; filled *= 2) {
-      copy(on_device<TypeParam>, target.data() + filled, target.data(),
-           std::min(filled, n - filled));
-    }
-  };
-  // Checks that `rows` rows from `first` run 0, 2, 4, ... plus `parity`.
   const auto expect_run = [&](index first, index rows, int parity) {
-    const auto pattern = tabulate(1 << 24, [&](index i) { return 2 * i + parity; });
-    for (index at = 0; at < rows; at += 1 << 24) {
-      const auto part = value.read(std::min<index>(1 << 24, rows - at), first + at);
-      ASSERT_TRUE(std::equal(part.begin(), part.end(), pattern.begin()))
-          << "from row " << first + at;
-    }
+    expect_tiled(value, first, rows, tabulate(128, [&](index i) { return 2 * i + parity; }));
   };
-  fill(even, [](index i) { return i % 2 == 0; });
+  tile(even, {1, 0});
   const auto count = scalar<TypeParam, std::uint32_t>(0);
   const keepif::table t(n, count, {value});
   keepif::workspace ws(TypeParam{}, t, keepif::for_partition);
 
   for (const bool partitions : {false, true}) {
-    fill(value, [](index i) { return i; });
+    tile(value, iota<std::uint8_t>(256));
     keepif::set_size(ws, t, n);
     if (partitions) {
       keepif::partition(ws, t, keepif::keep_where(even), nullptr);
@@ -47,11 +59,52 @@ TYPED_TEST(Large, MoreThanTwoToThe31Rows) {
   }
 
   // Moves from beyond row 2^31.
-  fill(value, [](index i) { return i; });
+  tile(value, iota<std::uint8_t>(256));
   keepif::set_size(ws, t, n);
   keepif::compact_unordered(ws, t, keepif::keep_where(even));
   EXPECT_EQ(live(ws, t), kept);
   EXPECT_EQ(value.read(1, kept - 2)[0], 4);
+}
+
+// 251 divides no power of two, so an index that wrapped at 32 bits would find another value.
+TYPED_TEST(Large, MoreThanTwoToThe32Rows) {
+  const index periods = 17'200'000;
+  const index n = periods * 251;
+  static_assert(periods * 250 > index{1} << 32);
+  const array<TypeParam, std::uint8_t> value(n);
+  const auto count = scalar<TypeParam>(n);
+  const keepif::table t(n, count, {value});
+  keepif::workspace ws(TypeParam{}, t, keepif::for_partition);
+  const auto all_but_250 = keepif::keep_if(value, keepif::less<std::uint8_t>(250));
+
+  for (const bool partitions : {false, true}) {
+    tile(value, iota<std::uint8_t>(251));
+    keepif::set_size(ws, t, n);
+    if (partitions) {
+      keepif::partition(ws, t, all_but_250, nullptr);
+      expect_tiled(value, n - periods, periods, {250});
+    } else {
+      keepif::compact(ws, t, all_but_250);
+    }
+    EXPECT_EQ(live(ws, t), n - periods);
+    expect_tiled(value, 0, n - periods, iota<std::uint8_t>(250));
+  }
+}
+
+TYPED_TEST(Large, AColumnOfMoreThanTwoToThe32Bytes) {
+  const index row_bytes = 65'537;
+  const index periods = 2200;
+  const index n = periods * 31;
+  const auto period = tabulate(31 * row_bytes, [](index i) { return i % 251; });
+  const array<TypeParam, std::uint8_t> wide(n * row_bytes);
+  tile(wide, period);
+  const array<TypeParam, std::uint8_t> keep(tabulate(n, [](index i) { return i % 31; }));
+  const auto count = scalar<TypeParam, int>(n);
+  const keepif::table t(n, count, {keepif::column::rows(wide, row_bytes)});
+  keepif::workspace ws(TypeParam{}, t);
+  keepif::compact(ws, t, keepif::keep_where(keep));
+  EXPECT_EQ(live(ws, t), n - periods);
+  expect_tiled(wide, 0, (n - periods) * row_bytes, {period.begin() + row_bytes, period.end()});
 }
 
 // The spill area holds one of these columns at a time, so partition takes several rounds.

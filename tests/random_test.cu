@@ -37,7 +37,7 @@ class random_trial {
  public:
   random_trial(int seed, index max_bytes)
       : random_(seed),
-        model_(on_device<Space>, random_spec(max_bytes), seed),
+        model_(on_device<Space>, random_spec({4, 2, 4}, max_bytes, random_), seed),
         ws_(Space{}, model_.table(), keepif::for_partition) {}
 
   void run_one_verb() {
@@ -62,27 +62,6 @@ class random_trial {
  private:
   index below(index limit) { return static_cast<index>(random_() % limit); }
   bool one_in(int n) { return below(n) == 0; }
-
-  table_spec random_spec(index max_bytes) {
-    const int widths[] = {1, 1, 2, 3, 4, 4, 4, 6, 8, 8, 12, 16, 24, 32, 44, 100, 180, 701, 2000};
-    const bool aligned = one_in(2);
-    const auto offset = [&](int unit) { return aligned ? 0 : static_cast<int>(unit * below(40)); };
-    table_spec spec{{{4, offset(4)}, {2, offset(2)}, {4, offset(4)}},
-                    0,
-                    0,
-                    one_in(2) ? 4 : 8,
-                    one_in(4) ? 0 : 256};
-    index row_bytes = 10;
-    for (index more = one_in(20) ? 70 : below(7); more > 0; --more) {
-      const int bytes = widths[below(one_in(3) ? std::size(widths) : 10)];
-      const int planes = bytes == 4 && one_in(3) ? 3 : 1;
-      spec.columns.push_back(
-          {bytes, offset(planes == 1 && one_in(6) ? 1 : bytes & -bytes), planes});
-      row_bytes += index{bytes} * planes;
-    }
-    spec.capacity = 1 + below(1 + (max_bytes / row_bytes >> (one_in(2) ? 0 : below(14))));
-    return spec;
-  }
 
   int* key() { return model_.column<int>(0); }
 

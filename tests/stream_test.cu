@@ -3,6 +3,7 @@
 #include <cuda/stream_ref>
 
 #include "support/gpu.hpp"
+#include "support/load.cuh"
 #include "support/trial.hpp"
 
 namespace testing_keepif {
@@ -157,15 +158,6 @@ TEST_F(StreamOnGpu, SizeAsyncWritesToPinnedMemory) {
   cuda_ok(cudaStreamSynchronize(stream.get()));
   EXPECT_EQ(ints(pinned, pinned + 2), (ints{777, 5}));
   cuda_ok(cudaFreeHost(pinned));
-}
-
-__global__ void churn(uint4* data, index size, int passes) {
-  for (int pass = 0; pass < passes; ++pass) {
-    for (index i = index{blockIdx.x} * blockDim.x + threadIdx.x; i < size;
-         i += index{gridDim.x} * blockDim.x) {
-      data[i].x += pass;
-    }
-  }
 }
 
 using LoadOnGpu = OnBackend<device>;

@@ -40,6 +40,7 @@ struct append_start {
 __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_per_sm))
     append(const __grid_constant__ append_args args) {
   __shared__ append_start start;
+  [[maybe_unused]] const residence resident;
   open_block(args.move.strips, [&] { start.read(args); });
   if (start.blocks == 0) return;
 

@@ -59,6 +59,7 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_p
     compact(const __grid_constant__ compact_args args) {
   __shared__ planned_start start;
   const move_args& move = args.move;
+  [[maybe_unused]] const residence resident;
   open_block(move.strips, [&] { start.read(move, args.pull_rows); });
   if (start.blocks == 0) return;
   run_tiles(
@@ -75,6 +76,7 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_p
     extract(const __grid_constant__ extract_args args) {
   __shared__ planned_start start;
   __shared__ std::int64_t outbox_rows;
+  [[maybe_unused]] const residence resident;
   open_block(args.move.strips, [&] {
     const std::int64_t rows = args.outbox.size.count.load();
     start.read(args.move);

@@ -167,6 +167,7 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_p
     partition(const __grid_constant__ partition_args args) {
   __shared__ planned_start start;
   __shared__ schedule work;
+  [[maybe_unused]] const residence resident;
   open_block(args.move.strips, [&] {
     start.read(args.move);
     if (start.blocks != 0) work.make(args, start);

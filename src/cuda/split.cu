@@ -97,6 +97,7 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_p
     route(const __grid_constant__ route_args args) {
   __shared__ route_start start;
   const split_common& split = args.split;
+  [[maybe_unused]] const residence resident;
   open_block(args.strips, [&] { start.read(split); });
   if (start.blocks == 0) return;
 

@@ -22,11 +22,13 @@ class gpu_stream {
   cudaStream_t stream_{};
 };
 
-// Captured in the strictest mode, in which any allocation or wait is an error.
+// While it is captured, any allocation or wait by this thread is an error.
 class gpu_graph {
  public:
-  gpu_graph(const gpu_stream& stream, const std::function<void()>& work) : stream_(stream.get()) {
-    cuda_ok(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal));
+  gpu_graph(const gpu_stream& stream, const std::function<void()>& work)
+      : gpu_graph(stream.get(), work) {}
+  gpu_graph(cudaStream_t stream, const std::function<void()>& work) : stream_(stream) {
+    cuda_ok(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal));
     work();
     cuda_ok(cudaStreamEndCapture(stream_, &graph_));
     cuda_ok(cudaGraphInstantiate(&executable_, graph_, 0));

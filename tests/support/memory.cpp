@@ -1,8 +1,27 @@
 #include "memory.hpp"
 
+#include <atomic>
 #include <cstdlib>
+#include <new>
+
+namespace {
+std::atomic<long> calls_of_new{0};
+}
+
+// NOLINTBEGIN(misc-new-delete-overloads,readability-inconsistent-declaration-parameter-name)
+__attribute__((noinline)) void* operator new(std::size_t bytes) {
+  ++calls_of_new;
+  void* memory = std::malloc(bytes);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+__attribute__((noinline)) void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/) noexcept { operator delete(memory); }
+// NOLINTEND(misc-new-delete-overloads,readability-inconsistent-declaration-parameter-name)
 
 namespace testing_keepif {
+
+long allocations() { return calls_of_new; }
 
 bool has_gpu() {
   int count = 0;
@@ -27,9 +46,9 @@ void copy([[maybe_unused]] bool gpu, void* to, const void* from, std::size_t byt
   if (bytes == 0) return;
 #if KEEPIF_WITH_CUDA
   if (gpu) {
-    cuda_ok(cudaDeviceSynchronize());
-    cuda_ok(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
-    return cuda_ok(cudaDeviceSynchronize());
+    if (own_stream == nullptr) cuda_ok(cudaDeviceSynchronize());
+    cuda_ok(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, own_stream));
+    return cuda_ok(cudaStreamSynchronize(own_stream));
   }
 #endif
   std::memcpy(to, from, bytes);

@@ -21,7 +21,11 @@ template <class Space>
 inline constexpr bool on_device = std::is_same_v<Space, keepif::device_space>;
 
 bool has_gpu();
+// The calls of operator new so far.
+long allocations();
 std::shared_ptr<void> allocate(bool gpu, std::size_t bytes);
+// A thread that sets this waits for that stream alone, and lets other work go on.
+inline thread_local CUstream_st* own_stream = nullptr;
 // To or from the GPU if `gpu`. It waits for all earlier work, and finishes before it returns.
 void copy(bool gpu, void* to, const void* from, std::size_t bytes);
 

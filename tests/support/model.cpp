@@ -22,6 +22,28 @@ std::vector<char> noise(std::size_t bytes, std::uint64_t seed) {
 
 }  // namespace
 
+table_spec random_spec(const std::vector<int>& first_widths, std::int64_t max_bytes,
+                       std::mt19937_64& random) {
+  const auto below = [&](std::int64_t limit) {
+    return static_cast<std::int64_t>(random() % limit);
+  };
+  const auto one_in = [&](int n) { return below(n) == 0; };
+  const int widths[] = {1, 1, 2, 3, 4, 4, 4, 6, 8, 8, 12, 16, 24, 32, 44, 100, 180, 701, 2000};
+  const bool aligned = one_in(2);
+  const auto offset = [&](int unit) { return aligned ? 0 : static_cast<int>(unit * below(40)); };
+  table_spec spec{{}, 0, 0, one_in(2) ? 4 : 8, one_in(4) ? 0 : 256};
+  for (const int bytes : first_widths) spec.columns.push_back({bytes, offset(bytes)});
+  for (std::int64_t more = one_in(20) ? 70 : below(7); more > 0; --more) {
+    const int bytes = widths[below(one_in(3) ? std::size(widths) : 10)];
+    const int planes = bytes == 4 && one_in(3) ? 3 : 1;
+    spec.columns.push_back({bytes, offset(planes == 1 && one_in(6) ? 1 : bytes & -bytes), planes});
+  }
+  std::int64_t row_bytes = 0;
+  for (const column_spec& c : spec.columns) row_bytes += std::int64_t{c.bytes} * c.planes;
+  spec.capacity = 1 + below(1 + (max_bytes / row_bytes >> (one_in(2) ? 0 : below(14))));
+  return spec;
+}
+
 model_table::model_table(bool gpu, table_spec spec, std::uint64_t seed)
     : gpu_(gpu), spec_(std::move(spec)), count_(allocate(gpu, spec_.count_bytes)) {
   std::vector<keepif::column> columns;
@@ -81,6 +103,13 @@ void model_table::expect_rows(const rows& order, std::int64_t new_count) {
 void model_table::expect_appended(const model_table& source, const rows& which) {
   copy_rows(source, which, spec_.count);
   spec_.count += static_cast<std::int64_t>(which.size());
+}
+
+void model_table::expect_only(const model_table& source, const rows& which, std::int64_t reach) {
+  spec_.count = 0;
+  expect_appended(source, which);
+  unspecified_from_ = spec_.count;
+  unspecified_to_ = reach;
 }
 
 testing::AssertionResult model_table::matches() {

@@ -29,6 +29,10 @@ struct table_spec {
   int guard_bytes = 256;  // around each column; 0 leaves the watch to a sanitizer
 };
 
+// An empty table of at most `max_bytes`. Columns after the first few have random widths.
+table_spec random_spec(const std::vector<int>& first_widths, std::int64_t max_bytes,
+                       std::mt19937_64& random);
+
 class model_table {
  public:
   model_table(bool gpu, table_spec spec, std::uint64_t seed = 1);
@@ -56,6 +60,8 @@ class model_table {
   // New row j must be old row order[j]. Rows from there to the old count may hold anything.
   void expect_rows(const rows& order, std::int64_t new_count);
   void expect_appended(const model_table& source, const rows& which);
+  // The table must hold those rows of `source`. Rows from there to `reach` may hold anything.
+  void expect_only(const model_table& source, const rows& which, std::int64_t reach);
 
   // Compares the count and every byte, guards included.
   [[nodiscard]] testing::AssertionResult matches();

@@ -140,6 +140,7 @@ template <class Test>
 static __global__ void __launch_bounds__(threads, resident_blocks(tuning::plan_blocks_per_sm))
     plan_kernel(const __grid_constant__ plan_args args, const __grid_constant__ Test test) {
   __shared__ plan_start start;
+  [[maybe_unused]] const residence resident;
   await_earlier_kernels();
   admit_next_kernel();
   if (thread_index() == 0) start = start_plan(args);

@@ -11,12 +11,10 @@
 
 #include <keepif/detail/cuda/args.hpp>
 #include <keepif/detail/cuda/block.cuh>
+#include <keepif/detail/cuda/schedule.cuh>
 #include <keepif/detail/cuda/tile_map.cuh>
 
 namespace keepif::detail::gpu {
-
-// Each launch tags its status words with its generation plus one, so that they need no clearing.
-inline constexpr std::uint32_t last_tag = 0xffff;
 
 template <class T>
 __device__ cuda::atomic_ref<T, cuda::thread_scope_device> atomic(T& value) {
@@ -100,6 +98,7 @@ struct departure {
 // ticket and its reads of anything that the last block out will change.
 __device__ inline departure depart(control& state, int blocks, std::int64_t brought = 0) {
   constexpr int block_bits = 16;
+  may_stall();
   const std::uint64_t mine = (static_cast<std::uint64_t>(brought) << block_bits) + 1;
   const std::uint64_t all = atomic(state.done).fetch_add(mine, cuda::memory_order_acquire) + mine;
   const bool last = static_cast<std::uint16_t>(all) == blocks;

@@ -24,6 +24,7 @@ __device__ void pull(const strip_list& strips, const pull_job& job, handshake& p
     const stage part(strips, first,
                      strips.fit(first, strips.count, job.rows, job.pool_bytes - job.stage_offset));
     const auto for_each_strip = [&](auto body) {
+      may_stall();
       part.for_each_strip([&](team crew, int s) {
         const view column = view_of(strips, s);
         const int at = job.stage_offset + strips.footprint(first, s, job.rows);

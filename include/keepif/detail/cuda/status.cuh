@@ -43,6 +43,7 @@ struct status_board {
 
   // Only the leader posts. It must have run release_fence since the loads that the word reports.
   __device__ void post(std::uint32_t tile, status value) const {
+    may_stall();
     atomic(slot(tile)).store(value.word, cuda::memory_order_relaxed);
   }
 

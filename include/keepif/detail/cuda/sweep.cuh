@@ -208,6 +208,7 @@ template <class Test>
 static __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_per_sm))
     sweep_kernel(const __grid_constant__ sweep_args args, const __grid_constant__ Test test) {
   __shared__ sweep_start start;
+  [[maybe_unused]] const residence resident;
   open_block(args.strips, [&] { start.read(args); });
   if (start.blocks == 0) return;
 

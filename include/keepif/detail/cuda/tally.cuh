@@ -192,6 +192,7 @@ static __global__ void __launch_bounds__(threads, 4)
     tally_kernel(const __grid_constant__ tally_args args, const __grid_constant__ Labels labels) {
   __shared__ tally_start start;
   __shared__ tally_totals totals;
+  [[maybe_unused]] const residence resident;
   await_earlier_kernels();
   admit_next_kernel();
   if (thread_index() < max_bins) totals.rows[thread_index()] = 0;

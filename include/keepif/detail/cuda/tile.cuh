@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <keepif/detail/cuda/copy.cuh>
+#include <keepif/detail/cuda/schedule.cuh>
 
 namespace keepif::detail::gpu {
 
@@ -159,6 +160,7 @@ struct tile {
 
   // Starts to load a stage.
   __device__ void load(const stage& part) const {
+    may_stall();
     part.for_each_strip([&](team crew, int s) {
       const view from = source(s);
       const int bytes = strips.bytes(s);
@@ -175,6 +177,7 @@ struct tile {
   // Stores a stage: route(strip, i) is the i-th of its `runs` runs.
   template <class Route>
   __device__ void store(const stage& part, int runs, Route route) const {
+    may_stall();
     part.for_each_strip([&](team crew, int s) {
       const int bytes = strips.bytes(s);
       char* from = settled_shared(staged(part, s));

@@ -16,11 +16,11 @@ inline constexpr int min_tile_bytes = 24 * 1024;
 // Unless its whole capacity would then leave multiprocessors idle.
 inline constexpr int tiny_tile_rows = 128;
 
-// Reading only the kept rows of a column pays while their share is below bytes / (bytes + this),
+// Reading only the kept rows of a column pays while their share is below
+// bytes / (bytes + sparse_row_bytes), and in any case below sparse_floor / 256.
 inline constexpr int sparse_row_bytes = 16;
-// or in any case below this many 256ths. Finding one such row in a plan costs as much as
 inline constexpr int sparse_floor = 64;
-// moving this many bytes.
+// Finding one kept row in a plan costs as much as moving this many bytes.
 inline constexpr int select_bytes = 32;
 // The most kept rows that a block finds at a time.
 inline constexpr int pull_rows = 512;

@@ -3,7 +3,7 @@ function(keepif_configure target)
   set(warnings -Wall -Wextra -Wshadow)
   list(JOIN warnings "," cuda_warnings)
   target_compile_options(
-    ${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
+    ${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${cuda_warnings};--extended-lambda>")
   set_target_properties(${target} PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF CUDA_STANDARD 17)
 endfunction()
@@ -37,18 +37,42 @@ function(keepif_add_library target name)
                INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
 
+function(keepif_configure_program target)
+  keepif_configure(${target})
+  target_link_libraries(${target} PRIVATE keepif::keepif $<$<BOOL:${KEEPIF_CUDA}>:CUDA::cudart_static>)
+  target_compile_definitions(${target} PRIVATE KEEPIF_WITH_CUDA=$<BOOL:${KEEPIF_CUDA}>)
+endfunction()
+
 # A test, example or benchmark. Its .cu files are compiled as C++ in a build without CUDA.
 function(keepif_add_program target)
   add_executable(${target} ${ARGN})
-  keepif_configure(${target})
-  target_link_libraries(${target} PRIVATE keepif::keepif)
-  target_compile_definitions(${target} PRIVATE KEEPIF_WITH_CUDA=$<BOOL:${KEEPIF_CUDA}>)
-  if(KEEPIF_CUDA)
-    target_link_libraries(${target} PRIVATE CUDA::cudart_static)
-  else()
+  keepif_configure_program(${target})
+  if(NOT KEEPIF_CUDA)
     list(FILTER ARGN INCLUDE REGEX "\\.cu$")
     set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
   endif()
+endfunction()
+
+# Builds SOURCE, which serves both back ends, as NAME_cpu and, with nvcc, as NAME_gpu. Sets
+# `programs` to their names.
+function(keepif_add_portable_program name source)
+  keepif_add_program(${name}_cpu ${source})
+  set(programs ${name}_cpu PARENT_SCOPE)
+  if(KEEPIF_CUDA)
+    file(CONFIGURE OUTPUT ${name}.cu CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${source}\"  // NOLINT\n")
+    keepif_add_program(${name}_gpu ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
+    set(programs ${name}_cpu ${name}_gpu PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Runs the command in ARGN on `ranks` ranks, however few cores there are, and as root in a container.
+function(keepif_add_mpi_test name ranks)
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
+  set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1
+                  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+                  OMPI_MCA_mpi_yield_when_idle=1 ASAN_OPTIONS=detect_leaks=0)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 PROCESSORS 2
+                                          SKIP_REGULAR_EXPRESSION "no usable GPU|PASSED +. 0 tests")
 endfunction()
 
 # CMake's OpenMP target has no flags for the host side of .cu files.

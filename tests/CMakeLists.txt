@@ -2,10 +2,13 @@ find_package(GTest REQUIRED)
 find_package(hwy 1.0.3 CONFIG QUIET)
 include(GoogleTest)
 
+add_library(keepif_test_support OBJECT support/memory.cpp support/model.cpp)
+keepif_configure_program(keepif_test_support)
+target_link_libraries(keepif_test_support PUBLIC GTest::gtest)
+
 keepif_add_program(
   keepif_tests
-  support/memory.cpp
-  support/model.cpp
+  c_test.cpp
   callable_test.cu
   cases_test.cpp
   comparison_test.cpp
@@ -15,7 +18,8 @@ keepif_add_program(
   outbox_test.cu
   random_test.cu
   table_test.cpp)
-target_link_libraries(keepif_tests PRIVATE GTest::gtest_main ${CMAKE_DL_LIBS})
+target_link_libraries(keepif_tests PRIVATE keepif_test_support keepif::c GTest::gtest_main
+                                           ${CMAKE_DL_LIBS})
 keepif_use_openmp(keepif_tests)
 if(KEEPIF_CUDA)
   target_sources(keepif_tests PRIVATE per_thread_stream.cpp stream_test.cu)
@@ -24,4 +28,25 @@ if(hwy_FOUND)
   target_link_libraries(keepif_tests PRIVATE hwy::hwy)
 endif()
 target_compile_definitions(keepif_tests PRIVATE KEEPIF_WITH_HIGHWAY=$<BOOL:${hwy_FOUND}>)
-gtest_discover_tests(keepif_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_TYPES PROPERTIES TIMEOUT 600)
+
+keepif_add_program(keepif_stress stress/stress.cu)
+target_link_libraries(keepif_stress PRIVATE keepif_test_support)
+
+foreach(program keepif_tests keepif_stress)
+  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+endforeach()
+
+if(KEEPIF_CUDA)
+  keepif_add_program(keepif_soak stress/soak.cu)
+  add_test(NAME soak.gpu COMMAND keepif_soak 100000)
+  set_tests_properties(soak.gpu PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
+add_test(NAME C.ExportsOnlyItsOwnSymbols
+         COMMAND sh -c "${CMAKE_NM} -D --defined-only $<TARGET_FILE:keepif_c> | grep -cv ' keepif_'")
+set_tests_properties(C.ExportsOnlyItsOwnSymbols PROPERTIES PASS_REGULAR_EXPRESSION "^0\n$")
+
+add_subdirectory(package)
+if(TARGET keepif_mpi)
+  add_subdirectory(mpi)
+endif()

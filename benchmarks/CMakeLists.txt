@@ -20,3 +20,10 @@ if(KEEPIF_BUILD_TESTS)
            COMMAND keepif_benchmark --brief --rows 5000 --shape 8f,row12 --dropped 0.3 --verb
                    compact,partition,unordered,update,extract,split,append,indices)
 endif()
+
+if(TARGET keepif_mpi)
+  keepif_add_portable_program(migrate_benchmark migrate.cpp)
+  foreach(program IN LISTS programs)
+    target_link_libraries(${program} PRIVATE keepif::mpi)
+  endforeach()
+endif()

@@ -1,13 +1,15 @@
-# Builds NAME.cpp as NAME_cpu and, with nvcc, as NAME_gpu. The CPU's test passes it any further
-# arguments, which keep that test short.
+# A test that is skipped where there is no GPU.
+function(keepif_test_example name)
+  add_test(NAME example.${name} COMMAND ${ARGN})
+  set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+# The CPU's test gets any further arguments, which keep it short.
 function(keepif_add_example name)
-  keepif_add_program(${name}_cpu ${name}.cpp)
-  add_test(NAME example.${name}.cpu COMMAND ${name}_cpu ${ARGN})
+  keepif_add_portable_program(${name} ${name}.cpp)
+  keepif_test_example(${name}.cpu ${name}_cpu ${ARGN})
   if(KEEPIF_CUDA)
-    file(CONFIGURE OUTPUT ${name}.cu CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp\"\n")
-    keepif_add_program(${name}_gpu ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
-    add_test(NAME example.${name}.gpu COMMAND ${name}_gpu)
-    set_tests_properties(example.${name}.gpu PROPERTIES SKIP_RETURN_CODE 77)
+    keepif_test_example(${name}.gpu ${name}_gpu)
   endif()
 endfunction()
 
@@ -15,3 +17,33 @@ keepif_add_example(demo 300)
 keepif_add_example(births_and_deaths 3000)
 keepif_add_example(particle_in_cell)
 keepif_add_example(wavefront)
+
+function(keepif_add_c_example name)
+  add_executable(${name} ${ARGN})
+  keepif_configure(${name})
+  target_link_libraries(${name} PRIVATE keepif::c)
+  keepif_test_example(${name}.cpu ${name})
+  if(KEEPIF_CUDA)
+    target_compile_definitions(${name} PRIVATE KEEPIF_WITH_CUDA=1)
+    target_link_libraries(${name} PRIVATE CUDA::cudart)
+    keepif_test_example(${name}.gpu ${name} gpu)
+  endif()
+endfunction()
+
+keepif_add_c_example(from_c from_c.c)
+set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+  keepif_add_c_example(from_fortran ../bindings/fortran/keepif.f90 from_fortran.F90)
+endif()
+
+if(TARGET keepif_mpi)
+  keepif_add_portable_program(periodic_box periodic_box.cpp)
+  foreach(program IN LISTS programs)
+    target_link_libraries(${program} PRIVATE keepif::mpi)
+    string(REPLACE box_ box. name ${program})
+    keepif_add_mpi_test(example.${name} 3 $<TARGET_FILE:${program}>)
+  endforeach()
+endif()

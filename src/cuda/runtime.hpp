@@ -3,12 +3,14 @@
 
 #include <cuda_runtime_api.h>
 
+#include <keepif/detail/macros.hpp>
+
 namespace keepif::detail::gpu {
 
 // Throws unless `result` is success. `doing` completes "CUDA failed while ...".
-void check(int result, const char* doing);
+KEEPIF_API void check(int result, const char* doing);
 
-int current_device();
+KEEPIF_API int current_device();
 
 // Throws unless GPU `device` can work on `address`.
 void check_reachable(const void* address, int device, const char* name, int index);

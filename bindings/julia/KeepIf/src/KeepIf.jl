@@ -1,0 +1,16 @@
+"""
+Stable in-place compaction of many arrays, whose last dimension runs over the rows.
+
+It calls `libkeepif_c`: the file that `KEEPIF_LIBRARY` names, or else the one on the loader's path.
+"""
+module KeepIf
+
+export Table, KeepIfError, compact!, compact_unordered!, partition!, extract!, split!
+export keep_if, drop_if, keep_where, drop_where, between
+
+include("library.jl")
+include("arrays.jl")
+include("selectors.jl")
+include("table.jl")
+
+end

@@ -36,7 +36,8 @@ run_python() { scripts/test_python.sh; }
 
 build_stress() { build_dev --target keepif_stress; }
 run_stress() {
-  stress build/dev --threads 6 --kilobytes 60000
+  stress build/dev --threads 8
+  stress build/dev --threads 8 --kilobytes 60000 --seed 500000
   echo "As three processes:"
   local seed jobs=()
   for seed in 1000000 2000000 3000000; do
@@ -50,7 +51,7 @@ build_schedules() {
   cmake --preset schedules >/dev/null
   cmake --build build/schedules --target keepif_stress
 }
-run_schedules() { stress build/schedules --threads 6 --kilobytes 30000 --seed 4000000; }
+run_schedules() { stress build/schedules --threads 8 --kilobytes 20000 --seed 4000000; }
 
 # Each removes one safeguard: a header in include/keepif/detail/cuda, and a sed command.
 declare -A mutants=(

@@ -97,8 +97,6 @@ struct sweeper {
   }
 
   __device__ void run_tiles() {
-    if (!one_wave() && tuning::stagger_ns > 0)
-      __nanosleep(min(start.ticket, start.blocks) * tuning::stagger_ns);
     for (std::uint32_t index = start.ticket;;
          index = static_cast<std::uint32_t>(next_ticket(*args.memory.state))) {
       const std::int64_t passed =

@@ -37,10 +37,6 @@ inline constexpr int status_stride = 16;
 // The short tiles at the end of a large table, for each multiprocessor.
 inline constexpr int taper_tiles_per_sm = 2;
 
-// The first tiles of a large table start this far apart, about the time that each takes to load.
-// Blocks that start together would all load, and then all leave the memory idle.
-inline constexpr int stagger_ns = 8;
-
 // Blocks of a plain copy take their tiles in turn, so short ones keep them level.
 inline constexpr int copy_tile_bytes = 80 << 10;
 

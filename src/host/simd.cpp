@@ -1,8 +1,10 @@
 // Highway compiles this file once for each instruction set, and picks one at run time.
 #include "simd.hpp"
 
+#include <algorithm>
 #include <type_traits>
 
+#include "shuffles.hpp"
 #include "tuning.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -56,17 +58,54 @@ std::int64_t test_words(const void* keys, std::int64_t key_bytes, const range_te
   return words;
 }
 
-template <class D>
-HWY_INLINE hn::Vec<D> compress_vector(D d, const hn::TFromD<D>* rows, std::uint64_t bits) {
-  return hn::Compress(hn::LoadU(d, rows),
-                      hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&bits)));
-}
+// Highway's Compress is one instruction on some targets. On the others it copies a table to the
+// stack at every call (Highway 1.0 under GCC), which is fifty times slower than using our own.
+template <class T>
+constexpr bool has_compress =
+    HWY_TARGET <= HWY_AVX3_DL || ((HWY_MAX_BYTES > 32 || HWY_HAVE_SCALABLE) && sizeof(T) >= 4);
+
+// Packs the chosen rows of one vector at its front. A vector has `rows()` of them, at most 16.
+template <class T>
+struct native_packer {
+  hn::CappedTag<T, 16> d;
+
+  [[nodiscard]] HWY_INLINE std::size_t rows() const { return hn::Lanes(d); }
+
+  [[nodiscard]] HWY_INLINE auto pack(const T* from, std::uint64_t bits) const {
+    return hn::Compress(hn::LoadU(d, from),
+                        hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&bits)));
+  }
+};
+
+// The same by a shuffle of 32-bit lanes if they fill 32 bytes, and otherwise of up to 16 bytes.
+template <class T>
+struct shuffling_packer {
+  static constexpr bool wide = HWY_MAX_BYTES == 32 && !HWY_HAVE_SCALABLE && sizeof(T) >= 4;
+  using unit = std::conditional_t<wide, std::uint32_t, std::uint8_t>;
+  static constexpr std::size_t row_units = sizeof(T) / sizeof(unit);
+  static constexpr std::size_t row_count = std::min<std::size_t>((wide ? 32 : 16) / sizeof(T), 8);
+  hn::CappedTag<unit, row_count * row_units> d;
+
+  [[nodiscard]] static constexpr std::size_t rows() { return row_count; }
+
+  [[nodiscard]] HWY_INLINE auto pack(const T* from, std::uint64_t bits) const {
+    const auto order = hn::Load(d, shuffles<unit, row_count, row_units>.of[bits]);
+    const auto values = hn::LoadU(d, reinterpret_cast<const unit*>(from));
+    if constexpr (wide) {
+      return hn::TableLookupLanes(values, hn::IndicesFromVec(d, order));
+    } else {
+      return hn::TableLookupBytes(values, order);
+    }
+  }
+};
 
 template <class T>
 std::int64_t compress_as(const char* from, const std::uint64_t* mask, std::uint64_t flip,
                          std::int64_t words, char*& to) {
-  const hn::CappedTag<T, 16> d;  // so that a word is at least four vectors
-  const std::size_t lanes = hn::Lanes(d);
+  if (HWY_TARGET == HWY_SCALAR) return 0;
+  const std::conditional_t<has_compress<T>, native_packer<T>, shuffling_packer<T>> packer{};
+  using unit = hn::TFromD<decltype(packer.d)>;
+  const std::size_t lanes = packer.rows();
   const auto* in = reinterpret_cast<const T*>(from);
   auto* out = reinterpret_cast<T*>(to);
   for (std::int64_t w = 0; w < words; ++w, in += 64) {
@@ -82,14 +121,14 @@ std::int64_t compress_as(const char* from, const std::uint64_t* mask, std::uint6
       };
       // In registers, and four at a time: on AMD, compressing to memory is slow, and each compress
       // waits for the last one into the same register.
-      const auto v0 = compress_vector(d, in + i, bits(0));
-      const auto v1 = compress_vector(d, in + i + lanes, bits(1));
-      const auto v2 = compress_vector(d, in + i + 2 * lanes, bits(2));
-      const auto v3 = compress_vector(d, in + i + 3 * lanes, bits(3));
-      hn::StoreU(v0, d, out);
-      hn::StoreU(v1, d, out += hwy::PopCount(bits(0)));
-      hn::StoreU(v2, d, out += hwy::PopCount(bits(1)));
-      hn::StoreU(v3, d, out += hwy::PopCount(bits(2)));
+      const auto v0 = packer.pack(in + i, bits(0));
+      const auto v1 = packer.pack(in + i + lanes, bits(1));
+      const auto v2 = packer.pack(in + i + 2 * lanes, bits(2));
+      const auto v3 = packer.pack(in + i + 3 * lanes, bits(3));
+      hn::StoreU(v0, packer.d, reinterpret_cast<unit*>(out));
+      hn::StoreU(v1, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(0))));
+      hn::StoreU(v2, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(1))));
+      hn::StoreU(v3, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(2))));
       out += hwy::PopCount(bits(3));
     }
   }

@@ -21,6 +21,19 @@ struct strip {
   [[nodiscard]] char* row(std::int64_t index) const { return data + index * pitch; }
 };
 
+// Packs the rows of one word of a mask, a run of adjacent rows at a time.
+char* copy_runs(char* to, const char* rows, std::uint64_t bits, std::int64_t bytes) {
+  while (bits != 0) {
+    const std::uint64_t carried = bits + (bits & -bits);  // clears the first run
+    const int first = __builtin_ctzll(bits);
+    const int last = carried != 0 ? __builtin_ctzll(carried) : 64;
+    std::memmove(to, rows + first * bytes, (last - first) * bytes);
+    to += (last - first) * bytes;
+    bits &= carried;
+  }
+  return to;
+}
+
 // Packs the rows of `chosen` in [first, last) at `to`, and returns their end. It may write
 // simd::overshoot bytes more, but if `to` trails the rows, only over rows that it has read.
 char* pack(const strip& from, side chosen, std::int64_t first, std::int64_t last, char* to) {
@@ -29,13 +42,13 @@ char* pack(const strip& from, side chosen, std::int64_t first, std::int64_t last
     if (first == end) return;
     with_row_copy(from.bytes, [&](auto copy) {
       const strip rows = from;  // locals, which the stores cannot alias
+      const std::int64_t few_gaps = rows.bytes / tuning::bytes_per_gap;
       char* out = to;
       for (std::int64_t w = first / 64; w * 64 < end; ++w) {
         std::uint64_t bits = chosen.within(w, first, end);
         const char* word_rows = rows.row(w * 64);
-        if (dense && ~bits == 0) {
-          std::memmove(out, word_rows, 64 * rows.bytes);
-          out += 64 * rows.bytes;
+        if (dense && __builtin_popcountll(~bits) <= few_gaps) {
+          out = copy_runs(out, word_rows, bits, rows.bytes);
           continue;
         }
         for (; bits != 0; bits &= bits - 1, out += rows.bytes) {

@@ -12,6 +12,9 @@ inline constexpr std::int64_t min_thread_bytes = 512 << 10;
 // A thread packs this much of a column on its stack before it writes it out.
 inline constexpr std::int64_t buffer_bytes = 64 << 10;
 
+// Of 64 rows, runs are copied whole if there is at most one gap for this many bytes of a row.
+inline constexpr int bytes_per_gap = 6;
+
 // How far ahead the vector loops ask for memory.
 inline constexpr int prefetch_bytes = 4096;
 

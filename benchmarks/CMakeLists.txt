@@ -1,4 +1,4 @@
-keepif_add_program(keepif_benchmark cell.cpp cpu.cpp main.cpp report.cpp suite.cpp targets.cpp)
+keepif_add_program(keepif_benchmark cell.cpp cpu/rivals.cpp cpu/runner.cpp main.cpp report.cpp suite.cpp targets.cpp)
 keepif_use_openmp(keepif_benchmark)
 if(KEEPIF_CUDA)
   target_sources(

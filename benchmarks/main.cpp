@@ -115,9 +115,7 @@ std::vector<cell> choose_cells(const arguments& args, bool have_gpu) {
   };
   cells.erase(std::remove_if(cells.begin(), cells.end(),
                              [&](const cell& c) {
-                               return leaves_out(verbs, c.action) ||
-                                      leaves_out(shapes, c.columns) ||
-                                      (c.threads > 0 && c.action > verb::unordered);
+                               return leaves_out(verbs, c.action) || leaves_out(shapes, c.columns);
                              }),
               cells.end());
   if (cells.empty()) throw std::invalid_argument("no cell matches these options");

@@ -22,6 +22,11 @@ std::vector<const shape*> named(std::initializer_list<const char*> names) {
   return found;
 }
 
+std::vector<verb> other_verbs() {
+  return {verb::partition, verb::unordered, verb::update, verb::extract,
+          verb::split,     verb::append,    verb::indices};
+}
+
 constexpr std::int64_t power(int exponent) { return std::int64_t{1} << exponent; }
 
 }  // namespace
@@ -71,8 +76,7 @@ void group::add_to(std::vector<cell>& cells, int threads) const {
 std::vector<group> gpu_suite(bool quick) {
   const std::vector<pattern> usual = {{0.5}, {0.01}};
   const std::vector<verb> compact = {verb::compact};
-  const std::vector<verb> others = {verb::partition, verb::unordered, verb::update, verb::extract,
-                                    verb::split,     verb::append,    verb::indices};
+  const std::vector<verb> others = other_verbs();
   const auto floats = named({"8f"});
   std::vector<group> groups = {
       {compact, floats, {69'000}, usual, 1'000'000},
@@ -117,7 +121,7 @@ std::vector<group> cpu_suite(bool quick) {
            named({"1f", "1b", "8d", "pic", "row12", "row44"}),
            {30'000, 10'000'000},
            usual},
-          {{verb::partition, verb::unordered}, named({"8f"}), {69'000, 4'500'000}, usual}};
+          {other_verbs(), named({"8f"}), {69'000, 4'500'000}, usual}};
 }
 
 }  // namespace bench

@@ -1,8 +1,34 @@
 #include "maps.hpp"
 
+#include <array>
+#include <numeric>
+
+#include "simd.hpp"
 #include "threads.hpp"
 
 namespace keepif::detail::cpu {
+
+namespace {
+
+// Writes the indices of the kept rows in [first, last), by compressing a batch's offsets.
+template <class Index>
+void list_kept(const plan& p, std::int64_t first, std::int64_t last, Index* out) {
+  std::array<std::uint16_t, tuning::batch_rows> offsets;
+  std::iota(offsets.begin(), offsets.end(), 0);
+  for_each_batch(first, last, [&](std::int64_t batch, int rows) {
+    std::uint16_t kept[tuning::batch_rows + simd::overshoot];
+    char* end = reinterpret_cast<char*>(kept);
+    const std::int64_t words = simd::compress(reinterpret_cast<const char*>(offsets.data()), 2,
+                                              p.mask + batch / 64, 0, rows / 64, end);
+    out = std::transform(
+        kept, reinterpret_cast<std::uint16_t*>(end), out,
+        [base = static_cast<Index>(p.begin + batch)](Index offset) { return base + offset; });
+    p.keeps().for_each(batch + words * 64, batch + rows,
+                       [&](std::int64_t row) { *out++ = p.begin + row; });
+  });
+}
+
+}  // namespace
 
 void write_maps(const job& j, const plan& p, arrangement order) {
   if (!j.maps.any()) return;
@@ -19,9 +45,13 @@ void write_maps(const job& j, const plan& p, arrangement order) {
       p.keeps().for_each(std::max(first, p.kept), last, [&](std::int64_t row) {
         maps.record(p.begin + row, p.begin + holes.next());
       });
-    } else {
+    } else if (maps.old_to_new.given()) {
       std::int64_t to = p.begin + kept_before;
       p.keeps().for_each(first, last, [&](std::int64_t row) { maps.record(p.begin + row, to++); });
+    } else if (void* out = maps.new_to_old.data; maps.new_to_old.bytes == 4) {
+      list_kept(p, first, last, static_cast<std::uint32_t*>(out) + p.begin + kept_before);
+    } else {
+      list_kept(p, first, last, static_cast<std::uint64_t*>(out) + p.begin + kept_before);
     }
 
     if (order == arrangement::partitioned) {

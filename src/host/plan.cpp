@@ -9,8 +9,6 @@
 
 namespace keepif::detail::cpu {
 
-namespace {
-
 void test_keys(const char* keys, std::int64_t key_bytes, const range_test& range, std::int64_t rows,
                std::uint64_t* mask) {
   const std::int64_t done = simd::test(keys, key_bytes, range, mask, rows / 64);
@@ -25,8 +23,6 @@ void test_keys(const char* keys, std::int64_t key_bytes, const range_test& range
     }
   });
 }
-
-}  // namespace
 
 std::int64_t side::count(std::int64_t first, std::int64_t last) const {
   if (first >= last) return 0;

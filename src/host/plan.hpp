@@ -82,6 +82,10 @@ row_range checked_rows(const job& j);
 // Tests the job's rows into `mask`. Nothing has moved if the selector throws.
 plan make_plan(const job& j, const selection& selector, std::uint64_t* mask);
 
+// Sets a bit for each key that passes.
+void test_keys(const char* keys, std::int64_t key_bytes, const range_test& range, std::int64_t rows,
+               std::uint64_t* mask);
+
 // Sets a bit for each nonzero flag.
 void pack_flags(const std::uint8_t* flags, int rows, std::uint64_t* mask);
 

@@ -15,8 +15,8 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace keepif::detail::cpu::simd {
-namespace HWY_NAMESPACE {
+namespace keepif::detail::cpu::simd::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -82,7 +82,7 @@ template <class T>
 struct shuffling_packer {
   static constexpr bool wide = HWY_MAX_BYTES == 32 && !HWY_HAVE_SCALABLE && sizeof(T) >= 4;
   using unit = std::conditional_t<wide, std::uint32_t, std::uint8_t>;
-  static constexpr std::size_t row_units = sizeof(T) / sizeof(unit);
+  static constexpr std::size_t row_units = sizeof(T) / (wide ? 4 : 1);
   static constexpr std::size_t row_count = std::min<std::size_t>((wide ? 32 : 16) / sizeof(T), 8);
   hn::CappedTag<unit, row_count * row_units> d;
 
@@ -160,8 +160,8 @@ std::int64_t count_words(const std::uint64_t* mask, std::int64_t words, std::int
   return words;
 }
 
-}  // namespace HWY_NAMESPACE
-}  // namespace keepif::detail::cpu::simd
+}  // namespace
+}  // namespace keepif::detail::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

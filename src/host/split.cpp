@@ -60,6 +60,26 @@ class splitter {
     return count;
   }
 
+  // Writes a batch's part of the mask, lists the rows that leave, and reads their labels.
+  int find_leaving(std::int64_t batch, int rows, offsets& leaving, std::int64_t* found) const {
+    if (labels_.callable == nullptr) {
+      const std::int64_t bytes = labels_.array.bytes;
+      const range_test stays{0, ~std::uint64_t{0}, 0, true};
+      test_keys(static_cast<const char*>(labels_.array.data) + (tested_.begin + batch) * bytes,
+                bytes, stays, rows, mask_ + batch / 64);
+      const int count = list_leaving(batch, rows, leaving);
+      read_labels(batch, leaving, count, found);
+      return count;
+    }
+    read_labels(batch, every_row_, rows, found);
+    bins flags;
+    for (int i = 0; i < rows; ++i) flags[i] = found[i] == stay ? 1 : 0;
+    pack_flags(flags.data(), rows, mask_ + batch / 64);
+    const int count = list_leaving(batch, rows, leaving);
+    for (int i = 0; i < count; ++i) found[i] = found[leaving[i]];
+    return count;
+  }
+
   void tally_range(std::int64_t part) {
     range_tally tally{};
     for_each_batch(parts_.first(part), parts_.last(part),
@@ -68,14 +88,10 @@ class splitter {
   }
 
   void tally_batch(range_tally& tally, std::int64_t batch, int rows) {
-    std::int64_t found[tuning::batch_rows];
-    read_labels(batch, every_row_, rows, found);
-    bins flags;
-    for (int i = 0; i < rows; ++i) flags[i] = found[i] == stay ? 1 : 0;
-    pack_flags(flags.data(), rows, mask_ + batch / 64);
-
+    std::int64_t found[tuning::batch_rows];  // the labels of the rows that leave
     offsets leaving;
-    const int count = list_leaving(batch, rows, leaving);
+    const int count = find_leaving(batch, rows, leaving, found);
+    bins flags;
     std::uint8_t* remembered = flags.data();
     if (labels_.callable != nullptr) {
       const std::int64_t at = labels_used_.fetch_add(count);
@@ -83,12 +99,12 @@ class splitter {
       if (at + count <= scratch_.label_slots) remembered = scratch_.labels + at;
     }
     for (int i = 0; i < count; ++i) {
-      const int bin = bin_of(found[leaving[i]], outboxes_.count);
+      const int bin = bin_of(found[i], outboxes_.count);
       remembered[i] = static_cast<std::uint8_t>(bin);
       if (bin >= 0) {
         ++tally.rows[bin];
       } else if (!tally.error) {
-        tally.error = {errc::bad_label, tested_.begin + batch + leaving[i], found[leaving[i]],
+        tally.error = {errc::bad_label, tested_.begin + batch + leaving[i], found[i],
                        outboxes_.count};
       }
     }

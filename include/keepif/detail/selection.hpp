@@ -101,27 +101,34 @@ KEEPIF_HOST_DEVICE constexpr void require_effective_update() {
   }
 }
 
+// The arrays have been checked to be apart. Inlining would lose that, and with it the vector loop.
+template <class Callable, class... Elements>
+__attribute__((noinline)) void evaluate_rows(const Callable& callable, bool wanted,
+                                             std::int64_t first, int rows,
+                                             std::uint8_t* __restrict keep,
+                                             Elements* __restrict... arrays) {
+  const auto test = [&callable, wanted]([[maybe_unused]] std::int64_t row, Elements&... elements) {
+    if constexpr (sizeof...(Elements) == 0) {
+      return static_cast<bool>(callable(row)) == wanted;
+    } else {
+      return static_cast<bool>(callable(elements...)) == wanted;
+    }
+  };
+  constexpr int group = 64;  // a fixed trip count lets compilers vectorise at -O2
+  int i = 0;
+  for (; i + group <= rows; i += group) {
+    for (int j = 0; j < group; ++j) keep[i + j] = test(first + i + j, arrays[first + i + j]...);
+  }
+  for (; i < rows; ++i) keep[i] = test(first + i, arrays[first + i]...);
+}
+
 template <class Callable, class... Elements, std::size_t... I>
 void evaluate_on_host(const callable_selector<Callable, Elements...>& selector, std::int64_t first,
-                      int rows, std::uint8_t* __restrict keep, std::index_sequence<I...> /*each*/) {
+                      int rows, std::uint8_t* keep, std::index_sequence<I...> /*each*/) {
   require_host_callable<Callable>();
   require_effective_update<Callable, Elements...>();
-  const auto evaluate = [&, wanted = selector.keep](Elements*... arrays) {
-    const auto test = [&](std::int64_t row) {
-      if constexpr (sizeof...(Elements) == 0) {
-        return static_cast<bool>(selector.callable(row)) == wanted;
-      } else {
-        return static_cast<bool>(selector.callable(arrays[row]...)) == wanted;
-      }
-    };
-    constexpr int group = 64;  // a fixed trip count lets compilers vectorise at -O2
-    int i = 0;
-    for (; i + group <= rows; i += group) {
-      for (int j = 0; j < group; ++j) keep[i + j] = test(first + i + j);
-    }
-    for (; i < rows; ++i) keep[i] = test(first + i);
-  };
-  evaluate(static_cast<Elements*>(selector.inputs[I].data)...);
+  evaluate_rows(selector.callable, selector.keep, first, rows, keep,
+                static_cast<Elements*>(selector.inputs[I].data)...);
 }
 
 // keepif.cuh specialises this for device_space. `Sweeps` says whether the verb can use the

@@ -75,13 +75,15 @@ class exchange {
       peers = checked_peers(wanted.neighbours, ranks_);
       place_ = gpu ? make_device_site() : make_host_site();
       const int peer_count = peers ? static_cast<int>(peers->size()) : ranks_.size();
-      out_.emplace(*place_, t.data(), buffer_rows_, peer_count, std::min(peer_count, max_outboxes),
-                   gpu && !wanted.cuda_aware);
+      out_ =
+          std::make_unique<parcels>(*place_, t.data(), buffer_rows_, peer_count,
+                                    std::min(peer_count, max_outboxes), gpu && !wanted.cuda_aware);
       prepare_labels(gpu, peers);
     }));
     const int sources = ranks_.connect(peers, t.row_bytes());
     ranks_.agree(network::attempt([&] {
-      in_.emplace(*place_, t.data(), buffer_rows_, sources, 1, gpu && !wanted.cuda_aware);
+      in_ = std::make_unique<parcels>(*place_, t.data(), buffer_rows_, sources, 1,
+                                      gpu && !wanted.cuda_aware);
     }));
   }
 
@@ -137,8 +139,8 @@ class exchange {
     }
     if (peer_count > max_outboxes) {
       label_count_ = place_->allocate(sizeof(std::int64_t));
-      label_table_.emplace(capacity_, static_cast<std::int64_t*>(label_count_.get()),
-                           std::vector<column>{labels()});
+      label_table_ = std::make_unique<table>(
+          capacity_, static_cast<std::int64_t*>(label_count_.get()), std::vector<column>{labels()});
       label_workspace_.reset(make_backend(*label_table_, {gpu}));
     }
   }
@@ -214,8 +216,8 @@ class exchange {
   std::int64_t capacity_;
   std::int64_t buffer_rows_;
   std::unique_ptr<site> place_;
-  std::optional<parcels> out_;
-  std::optional<parcels> in_;
+  std::unique_ptr<parcels> out_;
+  std::unique_ptr<parcels> in_;
 
   site::memory peers_;
   site::memory labels_;
@@ -226,7 +228,7 @@ class exchange {
 
   // Only with more than one round.
   site::memory label_count_;
-  std::optional<table> label_table_;
+  std::unique_ptr<table> label_table_;
   std::unique_ptr<backend, backend_deleter> label_workspace_;
 };
 

@@ -9,6 +9,33 @@ namespace keepif::detail {
 
 namespace {
 
+// Threads may run this at once.
+void address_batch(const destinations& given, const addressing& pass, std::int64_t first,
+                   int rows) {
+  int to[cpu::tuning::batch_rows];
+  given.on_host(given.callable, first, rows, to);
+  std::int16_t* labels = pass.labels + first;
+  std::fill_n(labels, rows, stay);
+
+  // Few rows leave, so they are looked for eight at a time.
+  std::uint8_t leaves[cpu::tuning::batch_rows + 8];
+  for (int i = 0, rank = pass.rank; i < rows; ++i) leaves[i] = to[i] != rank ? 1 : 0;
+  std::fill_n(leaves + rows, 8, 0);
+  for (int group = 0; group < rows; group += 8) {
+    std::uint64_t flags = 0;
+    std::memcpy(&flags, leaves + group, sizeof flags);
+    for (; flags != 0; flags &= flags - 1) {
+      const int i = group + __builtin_ctzll(flags) / 8;
+      labels[i] = pass.label(to[i]);
+      if (__atomic_fetch_add(pass.counter(labels[i]), 1, __ATOMIC_RELAXED) == 0 &&
+          labels[i] == bad_destination) {
+        pass.totals->bad_row = first + i;
+        pass.totals->bad_value = to[i];
+      }
+    }
+  }
+}
+
 class host_site final : public site {
  public:
   memory allocate(std::size_t bytes) override {
@@ -31,7 +58,9 @@ class host_site final : public site {
     as_callable<host_space>(given, [&](const destinations& to) {
       cpu::for_each_range(cpu::threads_for(rows * 8), rows,
                           [&](std::int64_t first, std::int64_t last) {
-                            to.on_host(to.callable, pass, first, last);
+                            cpu::for_each_batch(first, last, [&](std::int64_t batch, int size) {
+                              address_batch(to, pass, batch, size);
+                            });
                           });
     });
   }

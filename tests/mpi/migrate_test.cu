@@ -257,6 +257,9 @@ TYPED_TEST(Migrate, ABadDestination) {
     refuses(to_ring, bad);
   }
   if (ranks > 3) refuses(to_ring, 1);
+  const array<TypeParam, index> wraps_to_zero(rows(j.capacity, index{1} << 32));
+  j.refuses(errc::bad_label, "has destination",
+            [&] { keepif::mpi::migrate(to_all, j.ws, j.t, wraps_to_zero); });
   j.try_rule(to_ring, {route::next_door, 1, 10});
 }
 

@@ -2,7 +2,7 @@
 // `split`.
 #pragma once
 
-#include <algorithm>
+#include <climits>
 #include <cstdint>
 
 #include <keepif/detail/failure.hpp>
@@ -14,11 +14,13 @@ namespace keepif::detail {
 inline constexpr int max_peers = 32767;
 inline constexpr std::int16_t bad_destination = -3;
 
-// In a narrower type, the rank of a large job could be taken for `discard`.
+// In a narrower type, the rank of a large job could be taken for `discard`. A value beyond an int
+// becomes the nearest one, which is no rank either.
 template <class T>
-KEEPIF_HOST_DEVICE auto as_destination(T value) {
+KEEPIF_HOST_DEVICE int as_destination(T value) {
   static_assert(sizeof(T) >= 4, "keepif: a destination is a 32- or 64-bit integer");
-  return as_label(value);
+  const auto wide = as_label(value);
+  return static_cast<int>(wide) == wide ? static_cast<int>(wide) : wide < 0 ? INT_MIN : INT_MAX;
 }
 
 struct departures {
@@ -38,10 +40,10 @@ struct addressing {
   departures* totals;           // zero at first,
   unsigned long long* to_peer;  // as are these
 
-  [[nodiscard]] KEEPIF_HOST_DEVICE std::int16_t label(std::int64_t destination) const {
+  [[nodiscard]] KEEPIF_HOST_DEVICE std::int16_t label(int destination) const {
     if (destination == rank) return stay;
     if (destination == discard) return discard;
-    std::int64_t peer = destination;
+    int peer = destination;
     if (peers != nullptr) {
       peer = 0;
       for (int step = 1 << 14; step > 0; step /= 2) {
@@ -63,8 +65,8 @@ struct addressing {
 struct destinations {
   input array;  // of integers, unless there is a callable
   const void* callable = nullptr;
-  void (*on_host)(const void* callable, const addressing&, std::int64_t first,
-                  std::int64_t last) = nullptr;
+  // Writes the destinations of the rows from `first` on.
+  void (*on_host)(const void* callable, std::int64_t first, int rows, int* ranks) = nullptr;
   // It returns a cudaError_t.
   int (*on_device)(const void* callable, const addressing&, const gpu::launch&) = nullptr;
 };
@@ -74,42 +76,14 @@ struct destination_function {};
 
 template <class Callable>
 struct binding<host_space, false, destination_function<Callable>> {
-  // Threads may run this at once, on separate rows.
-  static void address(const void* callable, const addressing& pass, std::int64_t first,
-                      std::int64_t last) {
+  static void evaluate(const void* callable, std::int64_t first, int rows, int* ranks) {
     const auto& destination = *static_cast<const Callable*>(callable);
-    const int rank = pass.rank;
-    std::fill(pass.labels + first, pass.labels + last, stay);
-    // Runs of one label are counted at once, which spares the threads most of the atomics.
-    int run_label = discard;
-    unsigned long long run = 0;
-    const auto end_run = [&] {
-      return __atomic_fetch_add(pass.counter(run_label), run, __ATOMIC_RELAXED);
-    };
-    for (std::int64_t row = first; row < last; ++row) {
-      const auto to = as_destination(destination(row));
-      if (to == rank) continue;
-      const int label = pass.labels[row] = pass.label(to);
-      if (label != run_label) {
-        end_run();
-        run_label = label;
-        run = 0;
-      }
-      ++run;
-      if (label == bad_destination) {
-        if (end_run() == 0) {
-          pass.totals->bad_row = row;
-          pass.totals->bad_value = to;
-        }
-        return;
-      }
-    }
-    end_run();
+    for (int i = 0; i < rows; ++i) ranks[i] = as_destination(destination(first + i));
   }
 
   static void bind(destinations& erased) {
     require_host_callable<Callable>();
-    erased.on_host = address;
+    erased.on_host = evaluate;
   }
 };
 

@@ -17,7 +17,7 @@ static __global__ void __launch_bounds__(threads)
   if (pass.table.check(rows, table_id::main)) return;  // `size` reports it
   for (std::int64_t row = std::int64_t{blockIdx.x} * threads + threadIdx.x; row < rows;
        row += std::int64_t{gridDim.x} * threads) {
-    const std::int64_t to = as_destination(destination(row));
+    const int to = as_destination(destination(row));
     const std::int16_t label = pass.labels[row] = pass.label(to);
     if (label == stay) continue;
     const unsigned alike = __match_any_sync(__activemask(), label);

@@ -1,0 +1,32 @@
+# Builds the code of one language in a page, and runs it unless it needs a GPU or several ranks.
+function(add_page page language suffix library)
+  cmake_path(GET page STEM name)
+  set(target docs_${name}_${language})
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${target}.${suffix})
+  add_custom_command(
+    OUTPUT ${source}
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/extract_code.sh ${PROJECT_SOURCE_DIR}/${page} ${language} ${source}
+    DEPENDS ${PROJECT_SOURCE_DIR}/${page})
+  if(suffix STREQUAL cu OR library STREQUAL keepif::mpi)
+    add_library(${target} OBJECT ${source})
+  else()
+    add_executable(${target} ${ARGN} ${source})
+    add_test(NAME docs.${name}.${language} COMMAND ${target})
+  endif()
+  keepif_configure(${target})
+  target_link_libraries(${target} PRIVATE ${library})
+endfunction()
+
+add_page(docs/reference.md cpp cpp keepif::keepif)
+add_page(docs/c.md c c keepif::c)
+if(KEEPIF_CUDA)
+  add_page(README.md cuda cu keepif::keepif)
+  add_page(docs/reference.md cuda cu keepif::keepif)
+  add_page(docs/from-thrust-and-cub.md cuda cu keepif::keepif)
+endif()
+if(TARGET keepif_mpi)
+  add_page(docs/mpi.md cpp cpp keepif::mpi)
+endif()
+if(CMAKE_Fortran_COMPILER)
+  add_page(docs/fortran.md fortran f90 keepif::c ${PROJECT_SOURCE_DIR}/bindings/fortran/keepif.f90)
+endif()

@@ -1,5 +1,5 @@
-"""Times the Python package beside `[t[mask] for t in arrays]` on 8 float32 arrays, in each framework
-that is installed. Results are checked first. Its arguments, if any, are the numbers of rows."""
+"""Times the Python package beside `[t[mask] for t in arrays]` on 8 float32 arrays, in each
+installed framework. Results are checked first. Its arguments, if any, are the numbers of rows."""
 
 import importlib
 import statistics
@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 import keepif
+import numpy as np
 from keepif import _native
 
 LARGE = 1 << 24

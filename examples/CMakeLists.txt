@@ -33,9 +33,7 @@ endfunction()
 keepif_add_c_example(from_c from_c.c)
 set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
-check_language(Fortran)
 if(CMAKE_Fortran_COMPILER)
-  enable_language(Fortran)
   keepif_add_c_example(from_fortran ../bindings/fortran/keepif.f90 from_fortran.F90)
 endif()
 

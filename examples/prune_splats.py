@@ -6,9 +6,8 @@ import sys
 import time
 from collections.abc import Callable
 
-import torch
-
 import keepif
+import torch
 
 SHAPES = {"means": [3], "scales": [3], "quats": [4], "opacities": [], "sh0": [1, 3], "shN": [15, 3]}
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"

@@ -12,3 +12,6 @@ export PYTHONPATH=$PWD/build/python/installed:$PWD/build/python/tools
 "$python" -m pip install -q --no-build-isolation --target build/python/installed \
   -Cbuild-dir=build/python/cmake -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON "$@" .
 "$python" -m pytest -q
+scripts/extract_code.sh docs/python.md python build/python/docs.py
+"$python" build/python/docs.py
+if "$python" -c 'import torch' 2>/dev/null; then "$python" examples/prune_splats.py 100000; fi

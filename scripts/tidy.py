@@ -3,6 +3,7 @@ command is cut down to its definitions and include paths."""
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -12,10 +13,11 @@ from pathlib import Path
 
 
 def clang_flags(entry: dict[str, str]) -> list[str]:
-    words = shlex.split(entry["command"])
-    flags = [word for word in words if word.startswith(("-D", "-I", "-isystem="))]
-    flags = [flag.replace("-isystem=", "-isystem") for flag in flags]
-    flags += [f"-isystem{path}" for flag, path in zip(words, words[1:]) if flag == "-isystem"]
+    flags = []
+    for flag in shlex.split(re.sub("-isystem[ =]", "-I", entry["command"])):
+        ours = flag.startswith(f"-I{Path.cwd()}") and "/build/" not in flag
+        if flag.startswith(("-D", "-I")):
+            flags.append(flag if ours else re.sub("^-I", "-isystem", flag))
     if entry["file"].endswith(".c"):
         return [*flags, "-std=c99"]
     if entry["file"].endswith(".cu"):
@@ -38,7 +40,8 @@ def main(builds: list[str]) -> int:
         entry["file"]: entry
         for build in reversed(builds)
         for entry in json.loads(Path(build, "compile_commands.json").read_text())
-        if entry["file"].endswith((".c", ".cpp", ".cu")) and "site-packages" not in entry["file"]
+        if entry["file"].endswith((".c", ".cpp", ".cu"))
+        and not re.search("/nanobind/|/docs_", entry["file"])
     }
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         passed = list(pool.map(tidy, entries.values()))

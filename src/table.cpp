@@ -59,7 +59,7 @@ void check_length(const column_shape& c, int index, std::int64_t capacity) {
          " elements apart but the table's capacity is ", capacity, ", so they overlap");
   }
   __extension__ using wide = unsigned __int128;
-  const wide elements = (wide(c.planes - 1) * c.pitch + capacity) * c.elements_per_row;
+  const wide elements = (static_cast<wide>(c.planes - 1) * c.pitch + capacity) * c.elements_per_row;
   if (elements * c.element_bytes > std::numeric_limits<std::int64_t>::max()) {
     fail(errc::invalid_argument, "column ", index, " is larger than the address space");
   }

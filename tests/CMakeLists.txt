@@ -46,6 +46,7 @@ add_test(NAME C.ExportsOnlyItsOwnSymbols
          COMMAND sh -c "${CMAKE_NM} -D --defined-only $<TARGET_FILE:keepif_c> | grep -cv ' keepif_'")
 set_tests_properties(C.ExportsOnlyItsOwnSymbols PROPERTIES PASS_REGULAR_EXPRESSION "^0\n$")
 
+add_subdirectory(docs)
 add_subdirectory(package)
 if(TARGET keepif_mpi)
   add_subdirectory(mpi)

@@ -140,7 +140,7 @@ class halves<device> {
 template <class Space>
 void expect_prefix_left_alone(index prefix, index n, access allowed, int kept_in_4) {
   const halves<Space> memory;
-  int* column = static_cast<int*>(memory.data) + half_bytes / sizeof(int) - prefix;
+  int* column = reinterpret_cast<int*>(static_cast<char*>(memory.data) + half_bytes) - prefix;
   const auto keep =
       tabulate(n, [&](index i) { return i < prefix || (i > prefix && i % 4 < kept_in_4); });
   const array<Space, int> labels(

@@ -227,7 +227,7 @@ TEST_F(ErrorOnGpu, TheWrongMemorySpace) {
               [&] { keepif::extract(gpu.ws, gpu.t, gpu.by_mask, cpu.t); });
   index count = 0;
   gpu.refuses(wrong, "the count is in ordinary host memory", [&] {
-    keepif::compact(gpu.ws, keepif::table(gpu.n, &count, {gpu.spare}), gpu.by_mask);
+    keepif::compact(gpu.ws, keepif::table(fixture<device>::n, &count, {gpu.spare}), gpu.by_mask);
   });
   gpu.refuses(wrong, "the destination of size_async",
               [&] { keepif::size_async(gpu.ws, gpu.t, &count); });
@@ -245,7 +245,7 @@ TEST_F(ErrorOnGpu, TheWrongDevice) {
   fixture<device> first;
   cuda_ok(cudaSetDevice(1));
   first.refuses_to_compact(errc::wrong_device, "call cudaSetDevice", first.by_mask);
-  const array<device, int> elsewhere(first.n);
+  const array<device, int> elsewhere(first.t.capacity());
   cuda_ok(cudaSetDevice(0));
   first.refuses_to_compact(errc::wrong_device, "the mask is on GPU 1",
                            keepif::keep_where(elsewhere));
@@ -259,7 +259,7 @@ TEST_F(ErrorOnGpu, LatchesUntilItIsCollected) {
     copy(true, &value, f.ws.failed_flag(), sizeof value);
     return value;
   };
-  model_table other = outbox_for(true, f.model, f.n);
+  model_table other = outbox_for(true, f.model, f.t.capacity());
   EXPECT_EQ(flag(), 0);
   f.model.set_count(-5);
   keepif::compact(f.ws, f.t, f.by_mask);

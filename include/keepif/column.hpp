@@ -27,6 +27,7 @@ class column {
  public:
   /// One element a row: a `T*`, or a contiguous container as long as the table's capacity.
   template <class Array, class = detail::element_t<Array>>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): a column is no array
   column(Array&& array) : column(detail::as_array(std::forward<Array>(array)), 1, 1, 0) {}
 
   /// `elements_per_row` adjacent elements a row, as in `xyzxyz...`.

@@ -101,10 +101,11 @@ extern const kernel<count_args> count_kernel;
 extern const kernel<report_args> report_kernel;
 
 // The kernels that test rows, with a selector or labels of the library's own in them.
-cudaError_t plan_with_range(const selection& selector, const plan_args&, const launch&);
-cudaError_t sweep_with_range(const selection& selector, const sweep_args&, const launch&);
-cudaError_t plan_from_mask(const split_common& split, const bounds& table, const launch&);
-cudaError_t tally_array(const input& labels, const tally_args&, const launch&);
+cudaError_t plan_with_range(const selection& selector, const plan_args& args, const launch& config);
+cudaError_t sweep_with_range(const selection& selector, const sweep_args& args,
+                             const launch& config);
+cudaError_t plan_from_mask(const split_common& split, const bounds& table, const launch& config);
+cudaError_t tally_array(const input& labels, const tally_args& args, const launch& config);
 
 // With lazy loading, a kernel's first launch would allocate and wait.
 template <class... Kernels>

@@ -11,7 +11,7 @@
 
 #include "memory.hpp"
 
-#if defined(__CUDACC__)
+#ifdef __CUDACC__
 #include <keepif/keepif.cuh>
 #endif
 
@@ -50,10 +50,12 @@ using backends = testing::Types<host, device>;
 using backends = testing::Types<host>;
 #endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class
 #define SUITE_ON_BOTH_BACKENDS(name)       \
   template <class Space>                   \
   class name : public OnBackend<Space> {}; \
   TYPED_TEST_SUITE(name, backends, backend_name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 inline index live(keepif::workspace<host>& ws, const keepif::table& t) {
   return keepif::size(ws, t);

@@ -57,9 +57,11 @@ model_table::model_table(bool gpu, table_spec spec, std::uint64_t seed)
   }
   set_count(spec_.count);
   if (spec_.count_bytes == 8) {
-    table_.emplace(spec_.capacity, static_cast<std::int64_t*>(count_.get()), columns);
+    table_ = std::make_shared<keepif::table>(spec_.capacity,
+                                             static_cast<std::int64_t*>(count_.get()), columns);
   } else {
-    table_.emplace(spec_.capacity, static_cast<std::int32_t*>(count_.get()), columns);
+    table_ = std::make_shared<keepif::table>(spec_.capacity,
+                                             static_cast<std::int32_t*>(count_.get()), columns);
   }
 }
 

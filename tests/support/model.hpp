@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <random>
 #include <vector>
 
@@ -83,7 +82,7 @@ class model_table {
   table_spec spec_;
   std::vector<buffer> buffers_;
   std::shared_ptr<void> count_;
-  std::optional<keepif::table> table_;
+  std::shared_ptr<keepif::table> table_;
   std::int64_t unspecified_from_ = 0;
   std::int64_t unspecified_to_ = 0;
 };

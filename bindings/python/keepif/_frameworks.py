@@ -1,4 +1,4 @@
-"""What differs between NumPy, PyTorch and CuPy. None is imported until one of its arrays is seen."""
+"""What differs between NumPy, PyTorch and CuPy. Each is imported when its arrays are seen."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext

@@ -34,7 +34,7 @@ class Table:
     """Arrays of shape [N, ...] whose first `size` rows (by default, all) are live.
 
     It keeps the arrays alive, and holds the scratch and the count. Its verbs run on the framework's
-    current stream and allocate no arrays. None waits but `size` and `check`, so they can be captured.
+    current stream and allocate no arrays. They can be captured: only `size` and `check` wait.
     """
 
     def __init__(

@@ -183,6 +183,7 @@ void bind_verbs(nb::class_<workspace>& verbs) {
 }  // namespace
 }  // namespace keepif::python
 
+// NOLINTNEXTLINE(misc-use-anonymous-namespace,performance-unnecessary-value-param)
 NB_MODULE(_native, module) {
   using namespace keepif::python;
   nb::set_leak_warnings(false);  // threads may still hold their cached workspaces at exit

@@ -1,9 +1,8 @@
 """Bad input names the array and the cause, and changes nothing."""
 
+import keepif
 import numpy as np
 import pytest
-
-import keepif
 
 SIX = [5, 2, 9, 4, 7, 6]
 EVEN = [False, True] * 3

@@ -1,9 +1,8 @@
 """Autograd's rules, streams and graphs."""
 
+import keepif
 import numpy as np
 import pytest
-
-import keepif
 
 
 def test_tensors_that_require_grad(torch_xp):

@@ -2,10 +2,9 @@ import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import keepif
 import numpy as np
 import pytest
-
-import keepif
 
 SIX = [5, 2, 9, 4, 7, 6]
 

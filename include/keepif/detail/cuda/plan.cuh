@@ -65,7 +65,7 @@ __device__ unsigned test_words(std::int64_t first, int words, std::int64_t end, 
 template <class Test>
 __device__ void plan_segment(const scratch& memory, const plan_start& start, const Test& test) {
   using scan = cub::BlockScan<int, threads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ typename scan::TempStorage storage[2];  // used in turn, which saves a barrier
+  __shared__ scan::TempStorage storage[2];  // used in turn, which saves a barrier
   __shared__ std::uint32_t first_drop;
   if (thread_index() == 0) first_drop = no_drop;
 
@@ -107,7 +107,7 @@ __device__ inline void finish_plan(const scratch& memory, const plan_start& star
   control& state = *memory.state;
   constexpr int items = max_segments / threads;
   using scan = cub::BlockScan<std::int64_t, threads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ typename scan::TempStorage storage;
+  __shared__ scan::TempStorage storage;
   const int first = thread_index() * items;
   std::uint32_t first_drop[items];
   std::int64_t kept[items];

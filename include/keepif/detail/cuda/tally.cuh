@@ -125,7 +125,7 @@ __device__ void tally_tile(const tally_args& args, const tally_start& start, con
 // Turns the segments' totals into their starts, and writes the summary or records an error.
 __device__ inline void finish_tally(const tally_args& args, const tally_start& start) {
   using scan = cub::WarpScan<std::int64_t>;
-  __shared__ typename scan::TempStorage storage[warps];
+  __shared__ scan::TempStorage storage[warps];
   __shared__ std::int64_t totals[max_bins];
   __shared__ int bad_segment;
   __shared__ int bad_outbox;

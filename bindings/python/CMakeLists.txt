@@ -6,6 +6,9 @@ keepif_configure(_native)
 target_link_libraries(_native PRIVATE keepif_objects keepif_c_objects)
 # Another copy of keepif or of the CUDA runtime may be in the process.
 target_link_options(_native PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/exports.map)
+# A RUNPATH would hide the interpreter's own libraries. Under conda the system's older libstdc++ would
+# then be loaded, and PyTorch could no longer be imported.
+target_link_options(_native PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS _native DESTINATION keepif COMPONENT python)
 

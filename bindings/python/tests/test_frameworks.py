@@ -1,5 +1,8 @@
 """Autograd's rules, streams and graphs."""
 
+import subprocess
+import sys
+
 import keepif
 import numpy as np
 import pytest
@@ -98,3 +101,9 @@ def test_cupy_stream_and_graph(cupy):
         graph.launch()
         graph.launch()
         assert cupy.live(table, x) == [1, 2, 3]
+
+
+def test_torch_can_be_imported_afterwards():
+    pytest.importorskip("torch")
+    program = "import sys, keepif; assert 'torch' not in sys.modules; import torch"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -9,9 +9,13 @@ std::atomic<long> calls_of_new{0};
 }
 
 // NOLINTBEGIN(misc-new-delete-overloads,readability-inconsistent-declaration-parameter-name)
-__attribute__((noinline)) void* operator new(std::size_t bytes) {
+__attribute__((noinline)) void* operator new(std::size_t bytes,
+                                             const std::nothrow_t& /*tag*/) noexcept {
   ++calls_of_new;
-  void* memory = std::malloc(bytes);
+  return std::malloc(bytes);
+}
+void* operator new(std::size_t bytes) {
+  void* memory = operator new(bytes, std::nothrow);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }

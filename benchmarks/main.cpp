@@ -70,7 +70,7 @@ verb parse_verb(const std::string& name) {
 double parse_number(const std::string& text, double low, double high) {
   char* end = nullptr;
   const double value = std::strtod(text.c_str(), &end);
-  if (*end != 0 || !(value >= low && value <= high)) {
+  if (*end != 0 || std::isnan(value) || value < low || value > high) {
     std::ostringstream message;
     message << text << " is not a number from " << low << " to " << high;
     throw std::invalid_argument(message.str());

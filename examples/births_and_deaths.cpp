@@ -40,7 +40,7 @@ void check(int steps, const std::vector<id_type>& id, const std::vector<float>& 
     return number < first_born ? steps : steps - static_cast<int>((number - first_born) / sources);
   };
   std::vector<id_type> expected;
-  for (id_type number = born; number-- > 0 && age(number) < longest_life;) {
+  for (id_type number = born - 1; number < born && age(number) < longest_life; --number) {
     if (age(number) < lifetime(number)) expected.push_back(number);
   }
   std::vector<id_type> found = id;

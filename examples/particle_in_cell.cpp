@@ -100,7 +100,7 @@ void check(const species& s, bool absorbed, const std::vector<int>& row_of_id,
 }
 
 void simulate(int extra_count) {
-  const auto stream = example::stream();
+  const auto& stream = example::stream();
   const species plasma(particle_count, extra_count);
   species absorbed(1000, extra_count);
   keepif::workspace ws(example::space, plasma.table);

@@ -29,6 +29,7 @@ void for_each(const std::int64_t* count, Body body) {
   for (std::int64_t i = 0, rows = *count; i < rows; ++i) body(i);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it
 inline void atomic_add(unsigned long long* total, unsigned long long amount) {
   __atomic_fetch_add(total, amount, __ATOMIC_RELAXED);
 }

@@ -169,7 +169,7 @@ TEST_F(LoadOnGpu, NoRowIsOverwrittenBeforeItIsRead) {
   const ints ids = iota(n);
   const ints shifted(ids.begin() + 1, ids.end());
   std::vector<array<device, int>> columns;
-  for (int c = 0; c < 12; ++c) columns.emplace_back(ids);
+  while (columns.size() < 12) columns.emplace_back(ids);
   const auto count = scalar<device>(n);
   const keepif::table t(n, count, std::vector<keepif::column>(columns.begin(), columns.end()));
   keepif::workspace ws(keepif::device, t, keepif::for_partition);

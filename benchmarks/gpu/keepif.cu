@@ -10,6 +10,7 @@ namespace {
 keepif::table make_table(const column_set& set, std::int64_t first, std::int64_t capacity,
                          std::int64_t* count) {
   std::vector<keepif::column> columns;
+  columns.reserve(set.count);
   for (int c = 0; c < set.count; ++c) {
     columns.push_back(keepif::column::bytes(set.data[c] + first * set.bytes[c], set.bytes[c]));
   }
@@ -107,7 +108,7 @@ void add_keepif(method_list& methods, gpu_table& t) {
                                             keepif::greater(type));
       if (action != verb::indices) return add("keepif", [=] { s->filter(selector); });
       // The table's count stays as it is, so the result goes to the count that the check reads.
-      std::int64_t* live = t.allocate<std::int64_t>(1);
+      auto* live = t.allocate<std::int64_t>(1);
       ok(cudaMemcpy(live, &t.job.rows, sizeof *live, cudaMemcpyHostToDevice));
       s->table = make_table(t.columns, 0, t.job.capacity, live);
       add("keepif", [=] {

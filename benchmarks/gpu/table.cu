@@ -74,7 +74,7 @@ __global__ void compare(const __grid_constant__ column_set columns, comparison w
   for_each_word(columns.data[c], bytes, j, [&](auto word, int w) {
     const std::uint32_t sign = with.negated && w == bytes / 4 - 1 ? 1U << 31 : 0;
     any_bit = any_bit || word != 0;
-    if (!(with.keyed && c == 0) && word != static_cast<decltype(word)>(content(c, row, w) ^ sign))
+    if ((!with.keyed || c != 0) && word != static_cast<decltype(word)>(content(c, row, w) ^ sign))
       *with.wrong = 1;
   });
   if (with.keyed && c == 0 && any_bit != with.drops.keeps(row)) *with.wrong = 1;
@@ -102,7 +102,7 @@ T fetch(const T* address, cudaStream_t stream) {
 }
 
 cudaStream_t shared_stream() {
-  static const cudaStream_t stream = [] {
+  static cudaStream_t stream = [] {
     cudaStream_t made{};
     ok(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
     return made;

@@ -90,8 +90,9 @@ class world {
     const auto threshold = static_cast<std::uint32_t>(shares[below(std::size(shares))] * ~0U);
     const index size = now.table.size();
     const bool regrows = size < capacity_ / 4 && below(2) == 0;
-    return {regrows ? action::give_birth : static_cast<action>(below(index(action::actions))),
-            static_cast<selector_kind>(below(index(selector_kind::kinds))),
+    return {regrows ? action::give_birth
+                    : static_cast<action>(below(static_cast<index>(action::actions))),
+            static_cast<selector_kind>(below(static_cast<index>(selector_kind::kinds))),
             {static_cast<std::uint32_t>(random_()), threshold},
             static_cast<int>(below(outbox_count)),
             below(6) == 0 ? below(size + 1) : 0,
@@ -102,7 +103,7 @@ class world {
   void call(const step& s) {
     const keepif::table& t = table_.table();
     const keepif::table& outbox = outboxes_[s.outbox].table();
-    auto* key = table_.column<const std::uint32_t>(0);
+    const auto* key = table_.column<const std::uint32_t>(0);
     keepif::options options = keepif::options().first_row(s.first_row);
     if (s.with_map && s.what != action::select_indices) options.new_to_old(map_);
     const auto mark = [&](bool labels) {
@@ -135,11 +136,11 @@ class world {
       filter(s, keepif::keep_where(mark(false)), options);
     } else {
       // The keys that drop are a range, which may wrap around.
-      const std::uint32_t low = -s.keeps.salt;
-      const std::uint32_t high = low + s.keeps.threshold;
+      const std::uint32_t start = -s.keeps.salt;
+      const std::uint32_t end = start + s.keeps.threshold;
       filter(s,
-             low <= high ? keepif::drop_if(key, keepif::between(low, high))
-                         : keepif::keep_if(key, keepif::between(high, low)),
+             start <= end ? keepif::drop_if(key, keepif::between(start, end))
+                          : keepif::keep_if(key, keepif::between(end, start)),
              options);
     }
   }

@@ -1,18 +1,20 @@
 # Enables CUDA. Unless the user chose architectures, the library is built for every major one.
-set(default_architectures OFF)
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(default_architectures ON)
+set(user_chose OFF)
+if(DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
+  set(user_chose ON)
 endif()
 
 enable_language(CUDA)
 find_package(CUDAToolkit 12.0 REQUIRED)
 
-if(default_architectures)
+# enable_language caches nvcc's own default, which the next configure must not take for a choice.
+if(NOT user_chose)
+  set(KEEPIF_NVCC_ARCHITECTURE "${CMAKE_CUDA_ARCHITECTURES}" CACHE INTERNAL "")
+endif()
+if(CMAKE_CUDA_ARCHITECTURES STREQUAL "${KEEPIF_NVCC_ARCHITECTURE}")
   if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
-    set(architectures 75-real 80-real 90-real 100-real 120)
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90-real 100-real 120)
   else()
-    set(architectures 75-real 80-real 90)
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
   endif()
-  # enable_language has just cached nvcc's own default, which would win on the next configure.
-  set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "CUDA architectures" FORCE)
 endif()

@@ -92,13 +92,16 @@ run_mutants() {
   done
 }
 
-build_sanitizers() { build_stress; }
+build_sanitizers() { build_dev --target keepif_stress keepif_tests; }
 run_sanitizers() {
-  local tool seed=5000000
+  local tool seed=5000000 grace=120 wrapper
   for tool in memcheck racecheck synccheck initcheck; do
     echo "$tool:"
-    wrapper="compute-sanitizer --tool $tool --error-exitcode 1" grace=120 \
-      stress build/dev --threads 1 --load 0 --kilobytes 1000 --seed $((seed += 100000))
+    wrapper="compute-sanitizer --tool $tool --error-exitcode 1"
+    stress build/dev --threads 1 --load 0 --kilobytes 1000 --seed $((seed += 100000))
+    stress build/dev --threads 1 --load 0 --kilobytes 40000 --seed $((seed += 100000))
+    $wrapper build/dev/tests/keepif_tests --gtest_brief=1 \
+      --gtest_filter='Outbox/gpu*:Cases/gpu.No*:Cases/gpu.VeryWide*:Cases/gpu.Pitch*:Cases/gpu.Misal*'
   done
 }
 

@@ -1,5 +1,6 @@
 // Rivals that have CUB list row indices, and then move all columns in one kernel.
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_select.cuh>
 
@@ -148,9 +149,14 @@ std::function<void()> list_rows(gpu_table& t, std::int64_t& scratch, Predicate p
   std::function<void()> run;
   with_key_type(*t.job.columns, [&](auto type) {
     run = with_scratch(t, scratch, [=, &t](void* memory, std::size_t& size) {
-      return cub::DeviceSelect::FlaggedIf(memory, size, thrust::counting_iterator<int>(0),
-                                          static_cast<decltype(type)*>(t.key), t.indices, count,
-                                          t.rows, predicate, t.stream);
+      const thrust::counting_iterator<int> rows(0);
+      auto* key = static_cast<decltype(type)*>(t.key);
+#if CUB_VERSION >= 200500
+      return cub::DeviceSelect::FlaggedIf(memory, size, rows, key, t.indices, count, t.rows,
+                                          predicate, t.stream);
+#else
+      return cub::DeviceSelect::Flagged(memory, size, rows, thrust::make_transform_iterator(key, predicate), t.indices, count, t.rows, t.stream);
+#endif
     });
   });
   return run;

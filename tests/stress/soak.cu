@@ -117,10 +117,11 @@ void soak(int steps) {
         host_used);
     std::fflush(stdout);
     example::expect(found.faults == 0 && found.audits == static_cast<word>(done), "the audit");
-    constexpr std::size_t slack = 8 << 20;  // the driver keeps some memory of destroyed graphs
-    example::expect(gpu_free + slack >= settled.first && host_used <= settled.second + slack,
-                    "memory use has grown");
   }
+  constexpr std::size_t slack = 8 << 20;  // the driver keeps some memory of destroyed graphs
+  const auto [gpu_free, host_used] = memory_state();
+  example::expect(gpu_free + slack >= settled.first && host_used <= settled.second + slack,
+                  "memory use has grown");
 }
 
 }  // namespace

@@ -143,7 +143,7 @@ struct rival_memory {
 };
 
 template <class Key>
-void add_rivals(std::vector<method>& methods, const cpu_table& t, const Key* key) {
+void add_rivals(std::vector<cpu_method>& methods, const cpu_table& t, const Key* key) {
   const std::int64_t rows = t.job.rows;
   const std::int64_t widest = *std::max_element(t.widths.begin(), t.widths.end());
   const auto memory = std::make_shared<rival_memory>();
@@ -187,7 +187,7 @@ void add_rivals(std::vector<method>& methods, const cpu_table& t, const Key* key
 
 }  // namespace
 
-void add_cpu_rivals(std::vector<method>& methods, const cpu_table& t, cpu_outputs& outputs) {
+void add_cpu_rivals(std::vector<cpu_method>& methods, const cpu_table& t, cpu_outputs& outputs) {
   with_key_type(*t.job.columns, [&](auto type) {
     auto* key = reinterpret_cast<decltype(type)*>(t.key);
     if (t.job.action <= verb::unordered) return add_rivals(methods, t, key);

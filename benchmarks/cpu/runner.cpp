@@ -24,7 +24,7 @@ std::int64_t shift_columns(const cpu_table& t) {
   return 0;
 }
 
-double median_us(cpu_table& t, const method& m) {
+double median_us(cpu_table& t, const cpu_method& m) {
   using clock = std::chrono::steady_clock;
   std::vector<double> times;
   const auto stop = clock::now() + std::chrono::milliseconds(40);
@@ -135,10 +135,10 @@ result run_with_key(const cell& job, bool rivals) {
   keepif_on_cpu<Key> ours(t, outputs);
   const auto key = keepif::external(reinterpret_cast<const Key*>(t.key));
   const auto with = [&](const char* name, role kind, auto selector) {
-    return method{name, kind, static_cast<std::int64_t>(ours.ws.bytes()),
-                  [&, selector] { return ours.run(selector); }, job.action != verb::unordered};
+    return cpu_method{name, kind, static_cast<std::int64_t>(ours.ws.bytes()),
+                      [&, selector] { return ours.run(selector); }, job.action != verb::unordered};
   };
-  std::vector<method> methods = {
+  std::vector<cpu_method> methods = {
       with("keepif", role::keepif, keepif::keep_if(key, keepif::greater(Key{}))),
       {"memmove", role::yardstick, 0, [&] { return shift_columns(t); }}};
   if (job.action <= verb::unordered) {
@@ -149,7 +149,7 @@ result run_with_key(const cell& job, bool rivals) {
 
   const reference expected(job);
   result outcome{job, 0, {}};
-  for (const method& m : methods) {
+  for (const cpu_method& m : methods) {
     if (m.kind != role::yardstick) {
       for (const auto& outbox : outputs.outboxes) outbox->wipe();
       std::fill(outputs.indices.begin(), outputs.indices.end(), -1);

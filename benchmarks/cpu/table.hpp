@@ -13,7 +13,7 @@
 
 namespace bench {
 
-struct method {
+struct cpu_method {
   std::string name;
   role kind;
   std::int64_t scratch_bytes;
@@ -117,6 +117,6 @@ bool advance(Key key, Words&... companions) {
   return key > 0;
 }
 
-void add_cpu_rivals(std::vector<method>& methods, const cpu_table& t, cpu_outputs& outputs);
+void add_cpu_rivals(std::vector<cpu_method>& methods, const cpu_table& t, cpu_outputs& outputs);
 
 }  // namespace bench

@@ -72,7 +72,7 @@ function(keepif_add_mpi_test name ranks)
                   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
                   OMPI_MCA_mpi_yield_when_idle=1 ASAN_OPTIONS=detect_leaks=0)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 PROCESSORS 2
-                                          SKIP_REGULAR_EXPRESSION "no usable GPU|PASSED +. 0 tests")
+                                          SKIP_REGULAR_EXPRESSION SKIPPED SKIP_RETURN_CODE 77)
 endfunction()
 
 # CMake's OpenMP target has no flags for the host side of .cu files.

@@ -310,8 +310,8 @@ int main(int count, char** words) {
   MPI_Init(&count, &words);
   MPI_Comm_rank(MPI_COMM_WORLD, &testing_keepif::rank);
   MPI_Comm_size(MPI_COMM_WORLD, &testing_keepif::ranks);
-  testing::InitGoogleTest(&count, words);
   GTEST_FLAG_SET(brief, true);
+  testing::InitGoogleTest(&count, words);
   const int status = RUN_ALL_TESTS();
   MPI_Finalize();
   return status;

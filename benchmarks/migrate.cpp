@@ -236,7 +236,7 @@ void compare(int rows) {
   keepif::mpi::exchanger exchanger(example::space, MPI_COMM_WORLD, t, {p.capacity / 32});
   const double ours = median_us(p, [&] {
     keepif::mpi::migrate(exchanger, ws, t, p.destination, example::stream());
-    keepif::check(ws, example::stream());
+    static_cast<void>(p.count.read(1));  // waits for the arrivals to be appended
   });
   sort_and_send rival(rows);
   const double theirs = median_us(rival.table(), [&] { rival.migrate(); });

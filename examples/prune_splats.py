@@ -69,7 +69,7 @@ def measure(prune: Callable[[list[torch.Tensor], torch.Tensor], None], splats: i
     times = []
     for step in range(1, 6):
         keep = model.parameters["opacities"] > 0.0003 * step
-        keep.sum().item()  # waits for the GPU
+        keep[0].item()  # waits for the GPU
         start = time.perf_counter()
         prune(model.tensors(), keep)
         model.statistics["count"][0].item()

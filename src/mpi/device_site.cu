@@ -9,6 +9,15 @@ namespace keepif::detail {
 
 namespace {
 
+// A kernel and not a copy: each change between the two costs a time slice when ranks share a GPU.
+__global__ void collect(std::uint64_t* counters, std::uint64_t* found, int words) {
+  gpu::await_earlier_kernels();
+  for (int i = gpu::thread_index(); i < words; i += gpu::threads) {
+    found[i] = counters[i];
+    counters[i] = 0;
+  }
+}
+
 class device_site final : public site {
  public:
   memory allocate(std::size_t bytes) override {
@@ -32,13 +41,17 @@ class device_site final : public site {
       gpu::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying");
   }
 
-  void address(const destinations& given, const addressing& pass, cudaStream_t stream) override {
+  void address(const destinations& given, addressing pass, std::uint64_t* found, int words,
+               cudaStream_t stream) override {
     const auto blocks =
         std::min<std::int64_t>(pass.table.capacity / gpu::threads + 1, gpu::max_grid);
     as_callable<device_space>(given, [&](const destinations& to) {
       gpu::check(to.on_device(to.callable, pass, {static_cast<int>(blocks), 0, stream, device_}),
                  "launching the destination function");
     });
+    gpu::check(gpu::launch_kernel(collect, {1, 0, stream, device_},
+                                  reinterpret_cast<std::uint64_t*>(pass.totals), found, words),
+               "launching a kernel");
   }
 
   void wait(cudaStream_t stream) override {

@@ -128,10 +128,9 @@ class exchange {
   void prepare_labels(bool gpu, const std::optional<std::vector<int>>& peers) {
     const int peer_count = out_->layout.peers();
     labels_ = place_->allocate(capacity_ * sizeof(std::int16_t));
-    tally_bytes_ = sizeof(departures) + peer_count * sizeof(unsigned long long);
-    tally_ = place_->allocate(tally_bytes_);
-    zeros_ = place_->allocate(tally_bytes_);
-    found_ = place_->allocate_shared(tally_bytes_);
+    tally_words_ = static_cast<int>(sizeof(departures) / sizeof(std::uint64_t)) + peer_count;
+    tally_ = place_->allocate(tally_words_ * sizeof(std::uint64_t));
+    found_ = place_->allocate_shared(tally_words_ * sizeof(std::uint64_t));
     if (peers) {
       peers_ = place_->allocate(peer_count * sizeof(int));
       place_->copy(peers_.get(), peers->data(), peer_count * sizeof(int), nullptr);
@@ -167,14 +166,11 @@ class exchange {
     if (to.callable == nullptr) check_inputs(*ws, t, &to.array, 1);
     ws->check_address(labels_.get(), "the exchanger", -1);
 
-    auto* totals = static_cast<departures*>(tally_.get());
     const int peer_count = out_->layout.peers();
-    place_->copy(totals, zeros_.get(), tally_bytes_, stream);
     place_->address(to,
                     {t.size, ranks_.rank(), peer_count, static_cast<const int*>(peers_.get()),
-                     labels(), totals, reinterpret_cast<unsigned long long*>(totals + 1)},
-                    stream);
-    place_->copy(found_.get(), totals, tally_bytes_, stream);
+                     labels(), static_cast<departures*>(tally_.get())},
+                    static_cast<std::uint64_t*>(found_.get()), tally_words_, stream);
     const std::int64_t rows = wait_for_size(ws, &t, stream);
     if (found()->bad_rows > 0) {
       throw error(errc::bad_label,
@@ -221,9 +217,8 @@ class exchange {
 
   site::memory peers_;
   site::memory labels_;
-  std::size_t tally_bytes_ = 0;  // a `departures`, and then a count for each peer
+  int tally_words_ = 0;  // a `departures`, and then a count for each peer
   site::memory tally_;
-  site::memory zeros_;
   site::memory found_;  // the host's copy of the tally
 
   // Only with more than one round.

@@ -51,8 +51,10 @@ class host_site final : public site {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }
 
-  void address(const destinations& given, const addressing& pass,
+  void address(const destinations& given, addressing pass, std::uint64_t* found, int words,
                CUstream_st* /*stream*/) override {
+    std::fill_n(found, words, 0);
+    pass.totals = reinterpret_cast<departures*>(found);  // the host needs no copy
     const std::int64_t rows = pass.table.count.load();
     if (pass.table.check(rows, table_id::main)) return;  // `size` reports it
     as_callable<host_space>(given, [&](const destinations& to) {

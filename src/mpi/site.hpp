@@ -52,7 +52,9 @@ class site {
   virtual memory allocate_shared(std::size_t bytes) = 0;
   // These are in stream order.
   virtual void copy(void* to, const void* from, std::size_t bytes, CUstream_st* stream) = 0;
-  virtual void address(const destinations& given, const addressing& pass, CUstream_st* stream) = 0;
+  // Runs the pass, and brings its `words` counters to `found`. Its own stay zero.
+  virtual void address(const destinations& given, addressing pass, std::uint64_t* found, int words,
+                       CUstream_st* stream) = 0;
   virtual void wait(CUstream_st* stream) = 0;
 
   virtual labelling erase(const label_window& window) = 0;

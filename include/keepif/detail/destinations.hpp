@@ -37,8 +37,7 @@ struct addressing {
   int peer_count;
   const int* peers;  // ascending; null if every rank is one
   std::int16_t* labels;
-  departures* totals;           // zero at first,
-  unsigned long long* to_peer;  // as are these
+  departures* totals;  // followed by a counter for each peer; all zero at first
 
   [[nodiscard]] KEEPIF_HOST_DEVICE std::int16_t label(int destination) const {
     if (destination == rank) return stay;
@@ -57,7 +56,7 @@ struct addressing {
 
   // The counter of the rows with a label other than `stay`.
   [[nodiscard]] KEEPIF_HOST_DEVICE unsigned long long* counter(int of_label) const {
-    if (of_label >= 0) return to_peer + of_label;
+    if (of_label >= 0) return reinterpret_cast<unsigned long long*>(totals + 1) + of_label;
     return of_label == discard ? &totals->discarded : &totals->bad_rows;
   }
 };

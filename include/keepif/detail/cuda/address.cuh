@@ -22,7 +22,9 @@ static __global__ void __launch_bounds__(threads)
     if (label == stay) continue;
     const unsigned alike = __match_any_sync(__activemask(), label);
     if (lanes_before(alike) != 0) continue;
-    if (atomicAdd(pass.counter(label), __popc(alike)) == 0 && label == bad_destination) {
+    if (label != bad_destination) {
+      atomicAdd(pass.counter(label), __popc(alike));  // nothing waits for its result
+    } else if (atomicAdd(pass.counter(label), 1) == 0) {
       pass.totals->bad_row = row;
       pass.totals->bad_value = to;
     }

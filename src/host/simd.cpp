@@ -113,6 +113,9 @@ std::int64_t compress_as(const char* from, const std::uint64_t* mask, std::uint6
     if (word == 0) continue;
     for (std::size_t line = 0; line < 64 * sizeof(T); line += 64) {
       hwy::Prefetch(reinterpret_cast<const char*>(in) + line + tuning::prefetch_bytes);
+      // Intel's AVX-512 cores do not fetch far enough ahead of stores; on AVX2 this only costs.
+      if (has_compress<T>)
+        hwy::Prefetch(reinterpret_cast<const char*>(out) + line + tuning::prefetch_bytes / 2);
     }
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < 64; i += 4 * lanes) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "../key_width.hpp"
 #include "shuffles.hpp"
 #include "tuning.hpp"
 
@@ -99,60 +100,62 @@ struct shuffling_packer {
   }
 };
 
+// Packs the chosen rows of 64, and returns their end.
 template <class T>
-std::int64_t compress_as(const char* from, const std::uint64_t* mask, std::uint64_t flip,
-                         std::int64_t words, char*& to) {
-  if (HWY_TARGET == HWY_SCALAR) return 0;
+HWY_INLINE T* compress_word(const T* in, std::uint64_t word, T* out) {
   const std::conditional_t<has_compress<T>, native_packer<T>, shuffling_packer<T>> packer{};
   using unit = hn::TFromD<decltype(packer.d)>;
   const std::size_t lanes = packer.rows();
+  constexpr int ahead = has_compress<T> ? tuning::far_prefetch_bytes : tuning::prefetch_bytes;
+  for (std::size_t line = 0; line < 64 * sizeof(T); line += 64) {
+    hwy::Prefetch(reinterpret_cast<const char*>(in) + line + ahead);
+    // Intel's AVX-512 cores do not fetch far enough ahead of stores; on AVX2 this only costs.
+    if (has_compress<T>) hwy::Prefetch(reinterpret_cast<const char*>(out) + line + ahead / 2);
+  }
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < 64; i += 4 * lanes) {
+    const auto bits = [&](std::size_t v) { return word >> (i + v * lanes) & ((1U << lanes) - 1); };
+    // In registers, and four at a time: on AMD, compressing to memory is slow, and each compress
+    // waits for the last one into the same register.
+    const auto v0 = packer.pack(in + i, bits(0));
+    const auto v1 = packer.pack(in + i + lanes, bits(1));
+    const auto v2 = packer.pack(in + i + 2 * lanes, bits(2));
+    const auto v3 = packer.pack(in + i + 3 * lanes, bits(3));
+    hn::StoreU(v0, packer.d, reinterpret_cast<unit*>(out));
+    hn::StoreU(v1, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(0))));
+    hn::StoreU(v2, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(1))));
+    hn::StoreU(v3, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(2))));
+    out += hwy::PopCount(bits(3));
+  }
+  return out;
+}
+
+template <class T, bool Twins>
+std::int64_t compress_as(const char* from, const std::uint64_t* mask, std::uint64_t flip,
+                         std::int64_t words, char*& to, char* twin) {
+  if (HWY_TARGET == HWY_SCALAR || (Twins && has_compress<T>)) return 0;
   const auto* in = reinterpret_cast<const T*>(from);
   auto* out = reinterpret_cast<T*>(to);
-  for (std::int64_t w = 0; w < words; ++w, in += 64) {
+  for (std::int64_t w = 0; w < words; ++w) {
     const std::uint64_t word = mask[w] ^ flip;
     if (word == 0) continue;
-    for (std::size_t line = 0; line < 64 * sizeof(T); line += 64) {
-      hwy::Prefetch(reinterpret_cast<const char*>(in) + line + tuning::prefetch_bytes);
-      // Intel's AVX-512 cores do not fetch far enough ahead of stores; on AVX2 this only costs.
-      if (has_compress<T>)
-        hwy::Prefetch(reinterpret_cast<const char*>(out) + line + tuning::prefetch_bytes / 2);
+    if constexpr (Twins) {
+      T* other = reinterpret_cast<T*>(twin);
+      compress_word(other + w * 64, word, other + (out - in));
     }
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < 64; i += 4 * lanes) {
-      const auto bits = [&](std::size_t v) {
-        return word >> (i + v * lanes) & ((1U << lanes) - 1);
-      };
-      // In registers, and four at a time: on AMD, compressing to memory is slow, and each compress
-      // waits for the last one into the same register.
-      const auto v0 = packer.pack(in + i, bits(0));
-      const auto v1 = packer.pack(in + i + lanes, bits(1));
-      const auto v2 = packer.pack(in + i + 2 * lanes, bits(2));
-      const auto v3 = packer.pack(in + i + 3 * lanes, bits(3));
-      hn::StoreU(v0, packer.d, reinterpret_cast<unit*>(out));
-      hn::StoreU(v1, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(0))));
-      hn::StoreU(v2, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(1))));
-      hn::StoreU(v3, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(2))));
-      out += hwy::PopCount(bits(3));
-    }
+    out = compress_word(in + w * 64, word, out);
   }
   to = reinterpret_cast<char*>(out);
   return words;
 }
 
 std::int64_t compress_words(const char* from, std::int64_t row_bytes, const std::uint64_t* mask,
-                            std::uint64_t flip, std::int64_t words, char*& to) {
-  switch (row_bytes) {
-    case 1:
-      return compress_as<std::uint8_t>(from, mask, flip, words, to);
-    case 2:
-      return compress_as<std::uint16_t>(from, mask, flip, words, to);
-    case 4:
-      return compress_as<std::uint32_t>(from, mask, flip, words, to);
-    case 8:
-      return compress_as<std::uint64_t>(from, mask, flip, words, to);
-    default:
-      return 0;
-  }
+                            std::uint64_t flip, std::int64_t words, char*& to, char* twin) {
+  if (row_bytes > 8 || (row_bytes & (row_bytes - 1)) != 0) return 0;
+  const auto run = with_key_width(row_bytes, [=](auto row) {
+    return twin != nullptr ? compress_as<decltype(row), true> : compress_as<decltype(row), false>;
+  });
+  return run(from, mask, flip, words, to, twin);
 }
 
 // Scalar, but compiled where the population count is one instruction.
@@ -180,8 +183,8 @@ std::int64_t test(const void* keys, std::int64_t key_bytes, const range_test& ra
 }
 
 std::int64_t compress(const char* from, std::int64_t row_bytes, const std::uint64_t* mask,
-                      std::uint64_t flip, std::int64_t words, char*& to) {
-  return HWY_DYNAMIC_DISPATCH(compress_words)(from, row_bytes, mask, flip, words, to);
+                      std::uint64_t flip, std::int64_t words, char*& to, char* twin) {
+  return HWY_DYNAMIC_DISPATCH(compress_words)(from, row_bytes, mask, flip, words, to, twin);
 }
 
 std::int64_t count(const std::uint64_t* mask, std::int64_t words, std::int64_t& total) {

@@ -16,9 +16,10 @@ std::int64_t test(const void* keys, std::int64_t key_bytes, const range_test& ra
                   std::uint64_t* mask, std::int64_t words);
 
 // Packs the rows whose bit in `mask ^ flip` is set at `to`, and advances it. Where `to` starts at
-// or before `from`, no write reaches a row that has not been read.
+// or before `from`, no write reaches a row that has not been read. Packing in place, it
+// does the same to the rows at `twin` if given: two streams keep the memory busier than one.
 std::int64_t compress(const char* from, std::int64_t row_bytes, const std::uint64_t* mask,
-                      std::uint64_t flip, std::int64_t words, char*& to);
+                      std::uint64_t flip, std::int64_t words, char*& to, char* twin = nullptr);
 
 // Adds the set bits to `total`.
 std::int64_t count(const std::uint64_t* mask, std::int64_t words, std::int64_t& total);

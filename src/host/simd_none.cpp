@@ -10,7 +10,7 @@ std::int64_t test(const void* /*keys*/, std::int64_t /*key_bytes*/, const range_
 
 std::int64_t compress(const char* /*from*/, std::int64_t /*row_bytes*/,
                       const std::uint64_t* /*mask*/, std::uint64_t /*flip*/, std::int64_t /*words*/,
-                      char*& /*to*/) {
+                      char*& /*to*/, char* /*twin*/) {
   return 0;
 }
 

@@ -156,6 +156,18 @@ flow kept_in_place(const strip& column, const plan& p) {
   return {p.keeps(), column.row(p.first_dropped), p.kept - p.first_dropped};
 }
 
+// Compacts two columns of one width together.
+void compact_twins(const strip& a, const strip& b, const plan& p) {
+  const std::int64_t aligned = std::min(p.rows, (p.first_dropped + 63) / 64 * 64);
+  char* to = pack(a, p.keeps(), p.first_dropped, aligned, a.row(p.first_dropped));
+  pack(b, p.keeps(), p.first_dropped, aligned, b.row(p.first_dropped));
+  const std::int64_t done =
+      aligned + 64 * simd::compress(a.row(aligned), a.bytes, p.mask + aligned / 64, 0,
+                                    (p.rows - aligned) / 64, to, b.row(aligned));
+  pack(a, p.keeps(), done, p.rows, to);
+  pack(b, p.keeps(), done, p.rows, b.data + (to - a.data));
+}
+
 template <int Count>
 void move_by_tiles(const strip& column, const plan& p, const flow (&flows)[Count], int threads,
                    bool backwards = false) {
@@ -196,9 +208,15 @@ void copy_bytes(char* to, const char* from, std::int64_t bytes) {
 
 void compact_rows(const table_data& t, const plan& p) {
   if (p.kept == p.first_dropped) return;
-  for_each_plane(t, moving_rows(p), [&](std::int64_t index, int threads) {
+  // Planes of one width are either both shared between threads, or neither is.
+  const std::size_t all_threads = threads_for(moving_rows(p) * t.row_bytes);
+  const bool pairs = all_threads == 1 || t.planes.size() >= 4 * all_threads;
+  for_each_plane(t, moving_rows(p), [&](std::size_t index, int threads) {
     const strip column = strip_of(t.planes[index], p);
-    if (threads == 1) {
+    const std::size_t twin = index ^ 1;
+    if (pairs && threads == 1 && twin < t.planes.size() && t.planes[twin].bytes == column.bytes) {
+      if (index < twin) compact_twins(column, strip_of(t.planes[twin], p), p);
+    } else if (threads == 1) {
       pack(column, p.keeps(), p.first_dropped, p.rows, column.row(p.first_dropped));
     } else {
       move_by_tiles(column, p, {kept_in_place(column, p)}, threads);

@@ -15,8 +15,9 @@ inline constexpr std::int64_t buffer_bytes = 64 << 10;
 // Of 64 rows, runs are copied whole if there is at most one gap for this many bytes of a row.
 inline constexpr int bytes_per_gap = 6;
 
-// How far ahead the vector loops ask for memory.
-inline constexpr int prefetch_bytes = 4096;
+// How far ahead the vector loops ask for memory: those that shuffle, and the faster AVX-512 ones.
+inline constexpr int prefetch_bytes = 1024;
+inline constexpr int far_prefetch_bytes = 4096;
 
 // Rows that are tested, or moved one by one, in a batch. A multiple of 64, and at most 65,536.
 inline constexpr int batch_rows = 2048;

@@ -9,6 +9,7 @@ add_library(
   workspace.cpp
   host/backend.cpp
   host/hole_fill.cpp
+  host/in_parts.cpp
   host/maps.cpp
   host/plan.cpp
   host/slide.cpp

@@ -209,5 +209,26 @@ TEST(CallableOnCpu, MayThrow) {
   t.split({t.calls.data(), 1, false});
 }
 
+TEST(CallableOnCpu, AnUpdateThatThrowsLosesNoLiveRow) {
+  const int n = 400'000;
+  const int last_tested = 300'000;
+  std::vector<int> id = iota(n);
+  std::vector<int> copy = id;
+  int count = n;
+  const keepif::table t(n, &count, {id, copy});
+  keepif::workspace ws(keepif::host, t);
+  const auto step = [](int& own) {
+    return own == last_tested ? throw std::domain_error("no") : own % 2 == 0;
+  };
+  EXPECT_THROW(keepif::update_and_compact(ws, t, std::tie(id), step), std::domain_error);
+
+  id.resize(count);
+  copy.resize(count);
+  EXPECT_EQ(id, copy);
+  EXPECT_EQ(std::adjacent_find(id.begin(), id.end(), std::greater_equal<>()), id.end());
+  const auto must_stay = [](int own) { return own % 2 == 0 || own >= last_tested; };
+  EXPECT_EQ(std::count_if(id.begin(), id.end(), must_stay), n - last_tested / 2);
+}
+
 }  // namespace
 }  // namespace testing_keepif

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "../fail.hpp"
+#include "in_parts.hpp"
 #include "maps.hpp"
 #include "move.hpp"
 #include "plan.hpp"
@@ -64,6 +65,7 @@ class host_backend final : public backend {
   void begin() override { raise_if(errors_.take()); }
 
   void compact(const job& j, const selection& selector) override {
+    if (can_compact_in_parts(j, selector)) return compact_in_parts(j, selector, parts_.mask);
     const plan p = make_plan(j, selector, parts_.mask);
     compact_rows(j.table, p);
     finish(j, p);

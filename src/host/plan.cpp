@@ -66,7 +66,10 @@ void pack_flags(const std::uint8_t* flags, int rows, std::uint64_t* mask) {
 }
 
 plan make_plan(const job& j, const selection& selector, std::uint64_t* mask) {
-  const row_range tested = checked_rows(j);
+  return make_plan(j, checked_rows(j), selector, mask);
+}
+
+plan make_plan(const job& j, row_range tested, const selection& selector, std::uint64_t* mask) {
   const std::int64_t rows = tested.end - tested.begin;
   // The cost of a callable is unknown; the table's size stands in for it.
   const std::int64_t row_bytes = selector.range != nullptr

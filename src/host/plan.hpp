@@ -67,6 +67,8 @@ struct plan {
   std::int64_t kept;
   std::int64_t first_dropped;  // `rows` if none is
 
+  std::int64_t gap = 0;  // free rows just before `begin`; only compact_rows heeds them
+
   // Reads the totals off a finished mask.
   plan(row_range tested, const std::uint64_t* keep_bits);
 
@@ -81,6 +83,8 @@ row_range checked_rows(const job& j);
 
 // Tests the job's rows into `mask`. Nothing has moved if the selector throws.
 plan make_plan(const job& j, const selection& selector, std::uint64_t* mask);
+// The same for some of them.
+plan make_plan(const job& j, row_range tested, const selection& selector, std::uint64_t* mask);
 
 // Sets a bit for each key that passes.
 void test_keys(const char* keys, std::int64_t key_bytes, const range_test& range, std::int64_t rows,

@@ -153,14 +153,14 @@ strip strip_of(const plane& column, const plan& p) {
 std::int64_t moving_rows(const plan& p) { return p.rows - p.first_dropped; }
 
 flow kept_in_place(const strip& column, const plan& p) {
-  return {p.keeps(), column.row(p.first_dropped), p.kept - p.first_dropped};
+  return {p.keeps(), column.row(p.first_dropped - p.gap), p.kept - p.first_dropped};
 }
 
 // Compacts two columns of one width together.
 void compact_twins(const strip& a, const strip& b, const plan& p) {
   const std::int64_t aligned = std::min(p.rows, (p.first_dropped + 63) / 64 * 64);
-  char* to = pack(a, p.keeps(), p.first_dropped, aligned, a.row(p.first_dropped));
-  pack(b, p.keeps(), p.first_dropped, aligned, b.row(p.first_dropped));
+  char* to = pack(a, p.keeps(), p.first_dropped, aligned, kept_in_place(a, p).to);
+  pack(b, p.keeps(), p.first_dropped, aligned, kept_in_place(b, p).to);
   const std::int64_t done =
       aligned + 64 * simd::compress(a.row(aligned), a.bytes, p.mask + aligned / 64, 0,
                                     (p.rows - aligned) / 64, to, b.row(aligned));
@@ -217,7 +217,7 @@ void compact_rows(const table_data& t, const plan& p) {
     if (pairs && threads == 1 && twin < t.planes.size() && t.planes[twin].bytes == column.bytes) {
       if (index < twin) compact_twins(column, strip_of(t.planes[twin], p), p);
     } else if (threads == 1) {
-      pack(column, p.keeps(), p.first_dropped, p.rows, column.row(p.first_dropped));
+      pack(column, p.keeps(), p.first_dropped, p.rows, kept_in_place(column, p).to);
     } else {
       move_by_tiles(column, p, {kept_in_place(column, p)}, threads);
     }

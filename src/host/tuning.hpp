@@ -9,6 +9,9 @@ namespace keepif::detail::cpu::tuning {
 inline constexpr std::int64_t min_parallel_bytes = 4 << 20;
 inline constexpr std::int64_t min_thread_bytes = 512 << 10;
 
+// A lone thread tests this many bytes of keys, and moves their rows while they are in the cache.
+inline constexpr std::int64_t part_bytes = 256 << 10;
+
 // A thread packs this much of a column on its stack before it writes it out.
 inline constexpr std::int64_t buffer_bytes = 64 << 10;
 

@@ -62,8 +62,8 @@ def share_of_limit(rows: list[Row]) -> Figure:
         shares = [100 * float(cell["limit_us"]) / microseconds(cell) for cell in cells]
         axes.bar([i + shift for i in range(len(shapes))], shares, 0.4, label=label, color=colour)
     axes.set_xticks(range(len(shapes)), shapes)
-    axes.set(title="compact on large tables", ylabel="% of the bandwidth limit", ylim=(0, 115))
-    axes.legend(ncols=2, loc="upper right")
+    axes.set(title="compact on large tables", ylabel="% of the bandwidth limit", ylim=(0, 150))
+    axes.legend(ncols=2, loc="upper left")
     return figure
 
 

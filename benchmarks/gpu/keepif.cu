@@ -17,13 +17,13 @@ keepif::table make_table(const column_set& set, std::int64_t first, std::int64_t
   return {capacity, count, columns};
 }
 
-struct session {
+struct setup {
   const gpu_table& t;
   keepif::table table;
   keepif::workspace<keepif::device_space> ws;
   std::vector<keepif::table> outboxes;
 
-  explicit session(const gpu_table& cell_table)
+  explicit setup(const gpu_table& cell_table)
       : t(cell_table),
         table(make_table(t.columns, 0, t.job.capacity, t.count)),
         ws(t.job.action == verb::partition
@@ -63,7 +63,7 @@ struct negate_companions {
 };
 
 template <class T, std::size_t... I>
-void update(session& s, std::index_sequence<I...> /*each*/) {
+void update(setup& s, std::index_sequence<I...> /*each*/) {
   keepif::update_and_compact(s.ws, s.table,
                              std::tuple{reinterpret_cast<const T*>(s.t.columns.data[0]),
                                         reinterpret_cast<T*>(s.t.columns.data[I + 1])...},
@@ -79,7 +79,7 @@ struct element_of {
 }  // namespace
 
 void add_keepif(method_list& methods, gpu_table& t) {
-  const auto s = std::make_shared<session>(t);
+  const auto s = std::make_shared<setup>(t);
   const verb action = t.job.action;
   outcome result;
   result.unordered = action == verb::unordered;

@@ -3,9 +3,10 @@
 
 #include <keepif/keepif.hpp>
 
-[[maybe_unused]] static void misuse(
-    float* x, keepif::workspace<keepif::host_space>& on_cpu,
-    [[maybe_unused]] keepif::workspace<keepif::device_space>& on_gpu, const keepif::table& t) {
+// NOLINTNEXTLINE(misc-use-internal-linkage): it is only compiled
+void misuse(float* x, keepif::workspace<keepif::host_space>& on_cpu,
+            [[maybe_unused]] keepif::workspace<keepif::device_space>& on_gpu,
+            const keepif::table& t) {
   keepif::compact(on_cpu, t, keepif::keep_if(x, keepif::greater(0.5F)));
 #if MISTAKE == 1
   keepif::compact(on_cpu, t, keepif::keep_if(x, keepif::greater(0.5)));

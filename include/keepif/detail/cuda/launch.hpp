@@ -45,6 +45,7 @@ static cudaError_t launch_kernel(void (*kernel)(Args...), const launch& config,
   const cudaLaunchConfig_t shape{
       dim3(config.blocks), dim3(threads), static_cast<std::size_t>(config.shared_bytes),
       config.stream,       &overlap,      early ? 1U : 0U};
+  // NOLINTNEXTLINE(bugprone-multi-level-implicit-pointer-conversion): an argument may be a pointer
   void* addresses[] = {const_cast<Args*>(&args)...};
   if (result == cudaSuccess) result = cudaLaunchKernelExC(&shape, function, addresses);
   // The failure is thrown, so it must not also surface at the caller's next cudaGetLastError.

@@ -24,18 +24,28 @@ std::int64_t shift_columns(const cpu_table& t) {
   return 0;
 }
 
-double median_us(cpu_table& t, const cpu_method& m) {
+// The methods take turns, so that all see the same machine: a shared one's memory speed drifts.
+std::vector<double> medians_us(cpu_table& t, const std::vector<cpu_method>& methods) {
   using clock = std::chrono::steady_clock;
-  std::vector<double> times;
-  const auto stop = clock::now() + std::chrono::milliseconds(40);
-  while (times.size() < 3 || (times.size() < 1001 && clock::now() < stop)) {
-    t.draw_keys(static_cast<std::uint32_t>(times.size()) + 1);
-    const auto start = clock::now();
-    m.run();
-    times.push_back(std::chrono::duration<double, std::micro>(clock::now() - start).count());
+  constexpr int turns = 7;
+  std::vector<std::vector<double>> times(methods.size());
+  std::uint32_t draw = 0;
+  for (std::size_t turn = 0; turn < turns * methods.size(); ++turn) {
+    const std::size_t m = turn % methods.size();
+    const auto stop = clock::now() + std::chrono::milliseconds(6);
+    do {
+      t.draw_keys(++draw);
+      const auto start = clock::now();
+      methods[m].run();
+      times[m].push_back(std::chrono::duration<double, std::micro>(clock::now() - start).count());
+    } while (clock::now() < stop);
   }
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
+  std::vector<double> medians;
+  for (std::vector<double>& each : times) {
+    std::sort(each.begin(), each.end());
+    medians.push_back(each[each.size() / 2]);
+  }
+  return medians;
 }
 
 struct reference {
@@ -148,17 +158,20 @@ result run_with_key(const cell& job, bool rivals) {
   if (rivals) add_cpu_rivals(methods, t, outputs);
 
   const reference expected(job);
-  result outcome{job, 0, {}};
   for (const cpu_method& m : methods) {
-    if (m.kind != role::yardstick) {
-      for (const auto& outbox : outputs.outboxes) outbox->wipe();
-      std::fill(outputs.indices.begin(), outputs.indices.end(), -1);
-      t.fill();
-      if (m.run() != expected.kept || !expected.is_in(t, outputs, m.stable)) {
-        throw std::runtime_error(m.name + " gave a wrong result at " + job.describe());
-      }
+    if (m.kind == role::yardstick) continue;
+    for (const auto& outbox : outputs.outboxes) outbox->wipe();
+    std::fill(outputs.indices.begin(), outputs.indices.end(), -1);
+    t.fill();
+    if (m.run() != expected.kept || !expected.is_in(t, outputs, m.stable)) {
+      throw std::runtime_error(m.name + " gave a wrong result at " + job.describe());
     }
-    outcome.timings.push_back({m.name, m.kind, m.scratch_bytes, median_us(t, m)});
+  }
+  result outcome{job, 0, {}};
+  const std::vector<double> medians = medians_us(t, methods);
+  for (std::size_t m = 0; m < methods.size(); ++m) {
+    outcome.timings.push_back(
+        {methods[m].name, methods[m].kind, methods[m].scratch_bytes, medians[m]});
   }
   const auto copied = static_cast<double>(2 * job.rows * job.columns->row_bytes());
   outcome.limit_us = outcome.timings[1].direct_us *

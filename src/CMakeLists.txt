@@ -11,7 +11,10 @@ add_library(
   host/hole_fill.cpp
   host/in_parts.cpp
   host/maps.cpp
+  host/move.cpp
+  host/pack.cpp
   host/plan.cpp
+  host/shares.cpp
   host/slide.cpp
   host/split.cpp)
 keepif_configure_library(keepif_objects)

@@ -13,6 +13,7 @@ keepif_add_program(
   cases_test.cpp
   comparison_test.cpp
   cost_test.cpp
+  cpu_test.cpp
   error_test.cpp
   large_test.cpp
   outbox_test.cu

@@ -177,25 +177,6 @@ TYPED_TEST(Random, MediumTables) { run_seeds<TypeParam>(1000, 60, 10'000'000); }
 
 TYPED_TEST(Random, LargeTables) { run_seeds<TypeParam>(2000, 12, 120'000'000); }
 
-// Pairs of columns of one width move together, and a lone thread takes the table in parts.
-TEST(RandomOnCpu, ColumnsOfOneWidth) {
-  const int before = omp_get_max_threads();
-  std::mt19937_64 random(7);
-  for (int round = 0; round < 24; ++round) {
-    omp_set_num_threads(1 + round % 2);
-    const index n = 300'000 + round;
-    table_spec spec{std::vector<column_spec>(9, {1 << round / 2 % 4}), n, n};
-    spec.columns.push_back({4});
-    model_table model(false, spec);
-    const auto keep = random_flags(n, random);
-    model.set_column(9, std::vector<int>(keep.begin(), keep.end()));
-    keepif::workspace ws(keepif::host, model.table());
-    try_verb(verb::compact, ws, model, keepif::keep_where(model.column<int>(9)), keep,
-             {round * 37});
-  }
-  omp_set_num_threads(before);
-}
-
 TEST(RandomOnCpu, AnyNumberOfThreads) {
   const int before = omp_get_max_threads();
   for (const int threads : {1, 3, 16}) {

@@ -17,22 +17,28 @@ namespace cpu {
 namespace {
 
 struct layout {
-  std::uint64_t* mask;
+  plan_memory plan{};
+  buffer_area buffers{};
   split_scratch tallies{};
-  char* spill;
+  buffer_area spill{};
   std::size_t bytes;
 
   layout(const limits& serves, void* base) {
     const std::int64_t batches = serves.capacity / tuning::batch_rows + 1;
     carver parts(base);
-    mask = parts.take<std::uint64_t>(serves.capacity / 64 + 1);
+    plan.mask = parts.take<std::uint64_t>(serves.capacity / 64 + 1);
+    plan.sums = parts.take<std::int64_t>(batches + 1);
     tallies.ranges =
         parts.take<range_tally>(std::min<std::int64_t>(batches, split_scratch::max_ranges));
+    // The buffers get what is left of a third of a byte a row. Until rows move, they hold labels.
     tallies.label_slots = remembered_labels(serves.capacity);
-    tallies.labels = parts.take<std::uint8_t>(tallies.label_slots);
+    buffers.bytes = std::max(tallies.label_slots, std::min(400'000 + serves.capacity / 5,
+                                                           serves.capacity * serves.widest));
+    buffers.data = parts.take<char>(buffers.bytes);
+    tallies.labels = reinterpret_cast<std::uint8_t*>(buffers.data);
     tallies.labels_at = parts.take<std::uint32_t>(batches);
-    spill = parts.take<char>(serves.spill_bytes);
-    lend_spill(spill, serves, tallies.labels, tallies.label_slots);
+    spill = {parts.take<char>(serves.spill_bytes), serves.spill_bytes};
+    lend_spill(spill.data, serves, tallies.labels, tallies.label_slots);
     bytes = parts.used();
   }
 };
@@ -65,42 +71,42 @@ class host_backend final : public backend {
   void begin() override { raise_if(errors_.take()); }
 
   void compact(const job& j, const selection& selector) override {
-    if (can_compact_in_parts(j, selector)) return compact_in_parts(j, selector, parts_.mask);
-    const plan p = make_plan(j, selector, parts_.mask);
-    compact_rows(j.table, p);
+    if (can_compact_in_parts(j, selector)) return compact_in_parts(j, selector, parts_.plan);
+    const plan p = make_plan(j, selector, parts_.plan);
+    compact_rows(j.table, p, parts_.buffers);
     finish(j, p);
   }
 
   void compact_unordered(const job& j, const selection& selector) override {
-    const plan p = make_plan(j, selector, parts_.mask);
+    const plan p = make_plan(j, selector, parts_.plan);
     fill_holes(j.table, p);
     finish(j, p, arrangement::unordered);
   }
 
   void partition(const job& j, const selection& selector, const integers& dropped) override {
-    const plan p = make_plan(j, selector, parts_.mask);
-    partition_rows(j.table, p, parts_.spill);
+    const plan p = make_plan(j, selector, parts_.plan);
+    partition_rows(j.table, p, parts_.spill, parts_.buffers);
     if (dropped.given()) dropped.store(p.dropped());
     finish(j, p, arrangement::partitioned);
   }
 
   void extract(const job& j, const selection& selector, const table_data& outbox) override {
-    const plan p = make_plan(j, selector, parts_.mask);
+    const plan p = make_plan(j, selector, parts_.plan);
     const std::int64_t at = outbox.size.count.load();
     raise_if(outbox.size.check(at, 0, p.dropped()));
-    extract_rows(j.table, p, outbox, at);
+    extract_rows(j.table, p, outbox, at, parts_.buffers);
     outbox.size.count.store(at + p.dropped());
     finish(j, p);
   }
 
   void split(const job& j, const labelling& labels, outbox_list outboxes) override {
-    const plan p = fill_outboxes(j, labels, outboxes, parts_.mask, parts_.tallies);
-    compact_rows(j.table, p);
+    const plan p = fill_outboxes(j, labels, outboxes, parts_.plan, parts_.tallies);
+    compact_rows(j.table, p, parts_.buffers);
     finish(j, p);
   }
 
   void select_indices(const job& j, const selection& selector) override {
-    finish(j, make_plan(j, selector, parts_.mask));
+    finish(j, make_plan(j, selector, parts_.plan));
   }
 
   void append(const table_data& to, const table_data& from, CUstream_st* /*stream*/) override {

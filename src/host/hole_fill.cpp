@@ -7,12 +7,13 @@ namespace keepif::detail::cpu {
 
 void fill_holes(const table_data& t, const plan& p) {
   constexpr std::int64_t cache_line = 64;
-  const std::int64_t moves = p.keeps().count(p.kept, p.rows);
+  const std::int64_t settled = p.before(p.keeps(), p.kept);
+  const std::int64_t moves = p.kept - settled;
   const std::int64_t touched =
       t.row_bytes + cache_line * static_cast<std::int64_t>(t.planes.size());
   for_each_range(threads_for(moves * touched), moves, [&](std::int64_t first, std::int64_t last) {
-    cursor holes(p.drops(), p.drops().find(p.first_dropped, p.kept, first));
-    cursor fillers(p.keeps(), p.keeps().find(p.kept, p.rows, first));
+    cursor holes(p.drops(), p.find(p.drops(), first));
+    cursor fillers(p.keeps(), p.find(p.keeps(), settled + first));
     for_each_batch(first, last, [&](std::int64_t /*batch*/, int rows) {
       std::int64_t to[tuning::batch_rows];
       std::int64_t from[tuning::batch_rows];

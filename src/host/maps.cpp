@@ -16,10 +16,11 @@ void list_kept(const plan& p, std::int64_t first, std::int64_t last, Index* out)
   std::array<std::uint16_t, tuning::batch_rows> offsets;
   std::iota(offsets.begin(), offsets.end(), 0);
   for_each_batch(first, last, [&](std::int64_t batch, int rows) {
-    std::uint16_t kept[tuning::batch_rows + simd::overshoot];
+    std::uint16_t kept[tuning::batch_rows + simd::vector_rows];
     char* end = reinterpret_cast<char*>(kept);
-    const std::int64_t words = simd::compress(reinterpret_cast<const char*>(offsets.data()), 2,
-                                              p.mask + batch / 64, 0, rows / 64, end);
+    const std::int64_t words =
+        simd::compress({{{reinterpret_cast<char*>(offsets.data())}, 1, 2}, 0, rows / 64},
+                       p.mask + batch / 64, 0, end);
     out = std::transform(
         kept, reinterpret_cast<std::uint16_t*>(end), out,
         [base = static_cast<Index>(p.begin + batch)](Index offset) { return base + offset; });
@@ -37,11 +38,13 @@ void write_maps(const job& j, const plan& p, arrangement order) {
 
   const int threads = threads_for(p.rows * static_cast<std::int64_t>(sizeof(std::int64_t)));
   for_each_range(threads, p.rows, [&, maps](std::int64_t first, std::int64_t last) {
-    const std::int64_t kept_before = p.keeps().count(0, first);
+    const std::int64_t kept_before = p.before(p.keeps(), first);
     if (order == arrangement::unordered) {
       p.keeps().for_each(first, std::min(last, p.kept),
                          [&](std::int64_t row) { maps.record(p.begin + row, p.begin + row); });
-      cursor holes(p.drops(), p.drops().find(0, p.kept, p.keeps().count(p.kept, first)));
+      const std::int64_t filled =
+          std::max<std::int64_t>(kept_before - p.before(p.keeps(), p.kept), 0);
+      cursor holes(p.drops(), p.find(p.drops(), filled));
       p.keeps().for_each(std::max(first, p.kept), last, [&](std::int64_t row) {
         maps.record(p.begin + row, p.begin + holes.next());
       });

@@ -12,11 +12,6 @@ struct side {
   const std::uint64_t* mask;
   std::uint64_t flip;
 
-  [[nodiscard]] std::int64_t count(std::int64_t first, std::int64_t last) const;
-  // The row of this side that has `skipped` such rows between `first` and it, or else `last`.
-  [[nodiscard]] std::int64_t find(std::int64_t first, std::int64_t last,
-                                  std::int64_t skipped) const;
-
   // Calls body(row) for each of its rows in [first, last).
   template <class Body>
   void for_each(std::int64_t first, std::int64_t last, Body body) const {
@@ -60,17 +55,28 @@ class cursor {
   std::uint64_t bits_;
 };
 
+struct plan_memory {
+  std::uint64_t* mask;
+  std::int64_t* sums;  // the kept rows before each batch, and after the last
+};
+
 struct plan {
   std::int64_t begin;  // the first row tested; the fields below count from it
   std::int64_t rows;
   const std::uint64_t* mask;
+  const std::int64_t* sums;
   std::int64_t kept;
   std::int64_t first_dropped;  // `rows` if none is
 
-  std::int64_t gap = 0;  // free rows just before `begin`; only compact_rows heeds them
+  std::int64_t gap = 0;  // free rows just before `begin`; only compact_columns heeds them
 
-  // Reads the totals off a finished mask.
-  plan(row_range tested, const std::uint64_t* keep_bits);
+  // Writes the sums of a finished mask.
+  plan(row_range tested, const plan_memory& memory);
+
+  // The rows of one side before `row`.
+  [[nodiscard]] std::int64_t before(side of, std::int64_t row) const;
+  // The row of one side that has `rank` such rows before it, or else `rows`.
+  [[nodiscard]] std::int64_t find(side of, std::int64_t rank) const;
 
   [[nodiscard]] side keeps() const { return {mask, 0}; }
   [[nodiscard]] side drops() const { return {mask, ~std::uint64_t{0}}; }
@@ -81,10 +87,11 @@ struct plan {
 // Throws if the job's count or first row is out of range.
 row_range checked_rows(const job& j);
 
-// Tests the job's rows into `mask`. Nothing has moved if the selector throws.
-plan make_plan(const job& j, const selection& selector, std::uint64_t* mask);
+// Tests the job's rows. Nothing has moved if the selector throws.
+plan make_plan(const job& j, const selection& selector, const plan_memory& memory);
 // The same for some of them.
-plan make_plan(const job& j, row_range tested, const selection& selector, std::uint64_t* mask);
+plan make_plan(const job& j, row_range tested, const selection& selector,
+               const plan_memory& memory);
 
 // Sets a bit for each key that passes.
 void test_keys(const char* keys, std::int64_t key_bytes, const range_test& range, std::int64_t rows,

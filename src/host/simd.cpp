@@ -21,8 +21,17 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+// Asks for as much memory as 64 rows take.
+template <class T>
+HWY_INLINE void prefetch(const T* rows, int bytes_ahead) {
+  for (std::size_t line = 0; line < 64 * sizeof(T); line += 64) {
+    hwy::Prefetch(reinterpret_cast<const char*>(rows) + line + bytes_ahead);
+  }
+}
+
+// A bit for each of 64 keys.
 template <class T, bool Folds>
-void test_as(const void* keys, const range_test& range, std::uint64_t* mask, std::int64_t words) {
+HWY_INLINE std::uint64_t test_word(const T* keys, const range_test& range) {
   // Signed lanes, which every instruction set can compare; the bias makes the order unsigned.
   using S = std::make_signed_t<T>;
   constexpr T bias = T{1} << (8 * sizeof(T) - 1);
@@ -30,21 +39,31 @@ void test_as(const void* keys, const range_test& range, std::uint64_t* mask, std
   const auto fold = hn::Set(d, static_cast<S>(range.fold));
   const auto low = hn::Set(d, static_cast<S>(range.low ^ bias));
   const auto span = hn::Set(d, static_cast<S>(range.span ^ bias));
-  const std::uint64_t flip = range.inside ? ~std::uint64_t{0} : 0;
-
-  const auto* from = static_cast<const S*>(keys);
-  for (std::int64_t w = 0; w < words; ++w, from += 64) {
-    std::uint64_t outside = 0;
+  std::uint64_t outside = 0;
 #pragma GCC unroll 16
-    for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
-      auto key = hn::LoadU(d, from + i);
-      if constexpr (Folds) key = hn::Xor(key, hn::And(hn::BroadcastSignBit(key), fold));
-      std::uint64_t bits = 0;
-      hn::StoreMaskBits(d, hn::Gt(hn::Sub(key, low), span), reinterpret_cast<std::uint8_t*>(&bits));
-      outside |= bits << i;
-    }
-    mask[w] = outside ^ flip;
+  for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
+    auto key = hn::LoadU(d, reinterpret_cast<const S*>(keys) + i);
+    if constexpr (Folds) key = hn::Xor(key, hn::And(hn::BroadcastSignBit(key), fold));
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(d, hn::Gt(hn::Sub(key, low), span), reinterpret_cast<std::uint8_t*>(&bits));
+    outside |= bits << i;
   }
+  return range.inside ? ~outside : outside;
+}
+
+template <class T, bool Folds>
+void test_as(const void* keys, const range_test range, std::uint64_t* mask, std::int64_t words) {
+  const auto test = [&](std::int64_t w) {
+    const T* from = static_cast<const T*>(keys) + w * 64;
+    prefetch(from, tuning::key_prefetch_bytes);
+    mask[w] = test_word<T, Folds>(from, range);
+  };
+  // Four streams keep the memory busier than one.
+  const std::int64_t quarter = words / 4;
+  for (std::int64_t w = 0; w < quarter; ++w) {
+    for (int k = 0; k < 4; ++k) test(k * quarter + w);
+  }
+  for (std::int64_t w = 4 * quarter; w < words; ++w) test(w);
 }
 
 std::int64_t test_words(const void* keys, std::int64_t key_bytes, const range_test& range,
@@ -65,10 +84,10 @@ template <class T>
 constexpr bool has_compress =
     HWY_TARGET <= HWY_AVX3_DL || ((HWY_MAX_BYTES > 32 || HWY_HAVE_SCALABLE) && sizeof(T) >= 4);
 
-// Packs the chosen rows of one vector at its front. A vector has `rows()` of them, at most 16.
+// Packs the chosen rows of one vector at its front. A vector has `rows()` of them.
 template <class T>
 struct native_packer {
-  hn::CappedTag<T, 16> d;
+  hn::CappedTag<T, vector_rows> d;
 
   [[nodiscard]] HWY_INLINE std::size_t rows() const { return hn::Lanes(d); }
 
@@ -100,62 +119,89 @@ struct shuffling_packer {
   }
 };
 
-// Packs the chosen rows of 64, and returns their end.
-template <class T>
-HWY_INLINE T* compress_word(const T* in, std::uint64_t word, T* out) {
+// Packs the chosen rows of the 64 from `row` on, in each column, at out + count.
+template <class T, std::size_t Columns>
+HWY_INLINE std::size_t compress_word(std::uint64_t word, const T* const (&in)[Columns],
+                                     std::size_t row, T* const (&out)[Columns], std::size_t count) {
   const std::conditional_t<has_compress<T>, native_packer<T>, shuffling_packer<T>> packer{};
   using unit = hn::TFromD<decltype(packer.d)>;
   const std::size_t lanes = packer.rows();
-  constexpr int ahead = has_compress<T> ? tuning::far_prefetch_bytes : tuning::prefetch_bytes;
-  for (std::size_t line = 0; line < 64 * sizeof(T); line += 64) {
-    hwy::Prefetch(reinterpret_cast<const char*>(in) + line + ahead);
-    // Intel's AVX-512 cores do not fetch far enough ahead of stores; on AVX2 this only costs.
-    if (has_compress<T>) hwy::Prefetch(reinterpret_cast<const char*>(out) + line + ahead / 2);
+  for (std::size_t c = 0; c < Columns; ++c) {
+    // Intel's AVX-512 cores do not fetch far enough ahead of stores; on AVX2 asking only costs.
+    if (has_compress<T>) prefetch(out[c] + count, tuning::far_prefetch_bytes / 2);
+    prefetch(in[c] + row,
+             has_compress<T> ? tuning::far_prefetch_bytes : tuning::prefetch_bytes / Columns);
   }
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < 64; i += 4 * lanes) {
-    const auto bits = [&](std::size_t v) { return word >> (i + v * lanes) & ((1U << lanes) - 1); };
-    // In registers, and four at a time: on AMD, compressing to memory is slow, and each compress
-    // waits for the last one into the same register.
-    const auto v0 = packer.pack(in + i, bits(0));
-    const auto v1 = packer.pack(in + i + lanes, bits(1));
-    const auto v2 = packer.pack(in + i + 2 * lanes, bits(2));
-    const auto v3 = packer.pack(in + i + 3 * lanes, bits(3));
-    hn::StoreU(v0, packer.d, reinterpret_cast<unit*>(out));
-    hn::StoreU(v1, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(0))));
-    hn::StoreU(v2, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(1))));
-    hn::StoreU(v3, packer.d, reinterpret_cast<unit*>(out += hwy::PopCount(bits(2))));
-    out += hwy::PopCount(bits(3));
+  // In registers, and four at a time: on AMD, compressing to memory is slow, and each compress
+  // waits for the last one into the same register. The four go through the columns in turn.
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < 64; i += 4 / Columns * lanes) {
+    const auto at = [&](std::size_t v) { return i + v / Columns * lanes; };
+    const auto bits = [&](std::size_t v) { return word >> at(v) & ((1U << lanes) - 1); };
+    const auto pack = [&](std::size_t v) {
+      return packer.pack(in[v % Columns] + row + at(v), bits(v));
+    };
+    const auto store = [&](std::size_t v, auto packed) {
+      hn::StoreU(packed, packer.d, reinterpret_cast<unit*>(out[v % Columns] + count));
+      if (v % Columns == Columns - 1) count += hwy::PopCount(bits(v));
+    };
+    const auto v0 = pack(0);
+    const auto v1 = pack(1);
+    const auto v2 = pack(2);
+    const auto v3 = pack(3);
+    store(0, v0);
+    store(1, v1);
+    store(2, v2);
+    store(3, v3);
   }
-  return out;
+  return count;
 }
 
-template <class T, bool Twins>
-std::int64_t compress_as(const char* from, const std::uint64_t* mask, std::uint64_t flip,
-                         std::int64_t words, char*& to, char* twin) {
-  if (HWY_TARGET == HWY_SCALAR || (Twins && has_compress<T>)) return 0;
-  const auto* in = reinterpret_cast<const T*>(from);
-  auto* out = reinterpret_cast<T*>(to);
-  for (std::int64_t w = 0; w < words; ++w) {
-    const std::uint64_t word = mask[w] ^ flip;
-    if (word == 0) continue;
-    if constexpr (Twins) {
-      T* other = reinterpret_cast<T*>(twin);
-      compress_word(other + w * 64, word, other + (out - in));
-    }
-    out = compress_word(in + w * 64, word, out);
+// word_at(rows, w) chooses among the w-th 64 rows, given those of the first column.
+template <class T, std::size_t Columns, class WordAt>
+char* compress_as(const run& rows, char* to, WordAt word_at) {
+  const T* in[Columns];
+  T* out[Columns];
+  for (std::size_t c = 0; c < Columns; ++c) {
+    in[c] = reinterpret_cast<const T*>(rows.columns.data[c]) + rows.first;
+    out[c] = reinterpret_cast<T*>(c == 0 ? to : rows.columns.alongside(c, to));
   }
-  to = reinterpret_cast<char*>(out);
-  return words;
+  std::size_t count = 0;
+  for (std::int64_t w = 0, words = rows.words; w < words; ++w) {
+    const std::uint64_t word = word_at(in[0] + w * 64, w);
+    if (word != 0) count = compress_word(word, in, w * 64, out, count);
+  }
+  return reinterpret_cast<char*>(out[0] + count);
 }
 
-std::int64_t compress_words(const char* from, std::int64_t row_bytes, const std::uint64_t* mask,
-                            std::uint64_t flip, std::int64_t words, char*& to, char* twin) {
-  if (row_bytes > 8 || (row_bytes & (row_bytes - 1)) != 0) return 0;
-  const auto run = with_key_width(row_bytes, [=](auto row) {
-    return twin != nullptr ? compress_as<decltype(row), true> : compress_as<decltype(row), false>;
+template <class WordAt>
+std::int64_t compress_by(const run& rows, char*& to, WordAt word_at) {
+  const std::int64_t bytes = rows.columns.bytes;
+  if (HWY_TARGET == HWY_SCALAR || bytes > 8 || (bytes & (bytes - 1)) != 0) return 0;
+  to = with_key_width(bytes, [&](auto row) {
+    using T = decltype(row);
+    if (rows.columns.count == 1) return compress_as<T, 1>(rows, to, word_at);
+    if (rows.columns.count == 2) return compress_as<T, 2>(rows, to, word_at);
+    return compress_as<T, 4>(rows, to, word_at);
   });
-  return run(from, mask, flip, words, to, twin);
+  return rows.words;
+}
+
+// With a fast Compress, four columns gain nothing, and crowd the lines to be stored out of the
+// cache.
+int best_group_size() { return has_compress<std::uint32_t> ? 2 : 4; }
+
+std::int64_t compress_words(const run& rows, const std::uint64_t* mask, std::uint64_t flip,
+                            char*& to) {
+  return compress_by(rows, to,
+                     [=](const void* /*rows*/, std::int64_t w) { return mask[w] ^ flip; });
+}
+
+std::int64_t sift_words(const run& keys, const range_test& range, std::uint64_t* mask, char*& to) {
+  return compress_by(keys, to, [=](const auto* from, std::int64_t w) {
+    using T = std::decay_t<decltype(*from)>;
+    return mask[w] = test_word<T, sizeof(T) >= 4>(from, range);
+  });
 }
 
 // Scalar, but compiled where the population count is one instruction.
@@ -175,6 +221,8 @@ namespace keepif::detail::cpu::simd {
 
 HWY_EXPORT(test_words);
 HWY_EXPORT(compress_words);
+HWY_EXPORT(sift_words);
+HWY_EXPORT(best_group_size);
 HWY_EXPORT(count_words);
 
 std::int64_t test(const void* keys, std::int64_t key_bytes, const range_test& range,
@@ -182,10 +230,15 @@ std::int64_t test(const void* keys, std::int64_t key_bytes, const range_test& ra
   return HWY_DYNAMIC_DISPATCH(test_words)(keys, key_bytes, range, mask, words);
 }
 
-std::int64_t compress(const char* from, std::int64_t row_bytes, const std::uint64_t* mask,
-                      std::uint64_t flip, std::int64_t words, char*& to, char* twin) {
-  return HWY_DYNAMIC_DISPATCH(compress_words)(from, row_bytes, mask, flip, words, to, twin);
+std::int64_t compress(const run& rows, const std::uint64_t* mask, std::uint64_t flip, char*& to) {
+  return HWY_DYNAMIC_DISPATCH(compress_words)(rows, mask, flip, to);
 }
+
+std::int64_t sift(const run& keys, const range_test& range, std::uint64_t* mask, char*& to) {
+  return HWY_DYNAMIC_DISPATCH(sift_words)(keys, range, mask, to);
+}
+
+int group_size() { return HWY_DYNAMIC_DISPATCH(best_group_size)(); }
 
 std::int64_t count(const std::uint64_t* mask, std::int64_t words, std::int64_t& total) {
   return HWY_DYNAMIC_DISPATCH(count_words)(mask, words, total);

@@ -2,24 +2,48 @@
 // the rest to the caller's plain loop: a build without Highway handles none.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include <keepif/detail/range_test.hpp>
 
 namespace keepif::detail::cpu::simd {
 
-// The most bytes that `compress` writes beyond its result.
-inline constexpr int overshoot = 256;
+// The most rows that `compress` writes beyond its result.
+inline constexpr int vector_rows = 16;
 
 // Sets a bit of `mask` for each key, of 1, 2, 4 or 8 bytes, that passes.
 std::int64_t test(const void* keys, std::int64_t key_bytes, const range_test& range,
                   std::uint64_t* mask, std::int64_t words);
 
+// One, two or four columns of one width. Packed together, they keep the memory busier than one.
+struct group {
+  char* data[4];
+  int count;
+  std::int64_t bytes;  // a row
+
+  // The place in column `c` that matches one in the first column.
+  [[nodiscard]] char* alongside(std::size_t c, const char* place) const {
+    return data[c] + (place - data[0]);
+  }
+};
+
+// The most columns that are worth packing together.
+int group_size();
+
+// Whole words of rows, from row `first`.
+struct run {
+  group columns;
+  std::int64_t first;
+  std::int64_t words;
+};
+
 // Packs the rows whose bit in `mask ^ flip` is set at `to`, and advances it. Where `to` starts at
-// or before `from`, no write reaches a row that has not been read. Packing in place, it
-// does the same to the rows at `twin` if given: two streams keep the memory busier than one.
-std::int64_t compress(const char* from, std::int64_t row_bytes, const std::uint64_t* mask,
-                      std::uint64_t flip, std::int64_t words, char*& to, char* twin = nullptr);
+// or before the rows, no write reaches one that has not been read. Further columns go alongside.
+std::int64_t compress(const run& rows, const std::uint64_t* mask, std::uint64_t flip, char*& to);
+
+// `test` and `compress` in one loop, in which the comparisons hide behind the waits for memory.
+std::int64_t sift(const run& keys, const range_test& range, std::uint64_t* mask, char*& to);
 
 // Adds the set bits to `total`.
 std::int64_t count(const std::uint64_t* mask, std::int64_t words, std::int64_t& total);

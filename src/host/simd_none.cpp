@@ -8,11 +8,17 @@ std::int64_t test(const void* /*keys*/, std::int64_t /*key_bytes*/, const range_
   return 0;
 }
 
-std::int64_t compress(const char* /*from*/, std::int64_t /*row_bytes*/,
-                      const std::uint64_t* /*mask*/, std::uint64_t /*flip*/, std::int64_t /*words*/,
-                      char*& /*to*/, char* /*twin*/) {
+std::int64_t compress(const run& /*rows*/, const std::uint64_t* /*mask*/, std::uint64_t /*flip*/,
+                      char*& /*to*/) {
   return 0;
 }
+
+std::int64_t sift(const run& /*keys*/, const range_test& /*range*/, std::uint64_t* /*mask*/,
+                  char*& /*to*/) {
+  return 0;
+}
+
+int group_size() { return 1; }
 
 std::int64_t count(const std::uint64_t* /*mask*/, std::int64_t /*words*/, std::int64_t& /*total*/) {
   return 0;

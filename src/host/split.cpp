@@ -18,12 +18,12 @@ using bins = std::array<std::uint8_t, tuning::batch_rows>;
 
 class splitter {
  public:
-  splitter(const job& j, const labelling& labels, outbox_list outboxes, std::uint64_t* mask,
+  splitter(const job& j, const labelling& labels, outbox_list outboxes, const plan_memory& memory,
            const split_scratch& scratch)
       : table_(j.table),
         labels_(labels),
         outboxes_(outboxes),
-        mask_(mask),
+        memory_(memory),
         scratch_(scratch),
         tested_(checked_rows(j)),
         threads_(std::min(threads_for((tested_.end - tested_.begin) *
@@ -38,7 +38,7 @@ class splitter {
     const auto new_rows = place_ranges();
     for_each_index(threads_, parts_.count(), [&](std::int64_t part) { fill_range(part); });
     for (int b = 0; b < outboxes_.count; ++b) outboxes_[b].size.count.store(new_rows[b]);
-    return {tested_, mask_};
+    return {tested_, memory_};
   }
 
  private:
@@ -54,7 +54,7 @@ class splitter {
   // Lists the rows of a batch that leave, and returns their number.
   int list_leaving(std::int64_t batch, int rows, offsets& leaving) const {
     int count = 0;
-    side{mask_, ~std::uint64_t{0}}.for_each(batch, batch + rows, [&](std::int64_t row) {
+    side{memory_.mask, ~std::uint64_t{0}}.for_each(batch, batch + rows, [&](std::int64_t row) {
       leaving[count++] = static_cast<std::uint16_t>(row - batch);
     });
     return count;
@@ -66,7 +66,7 @@ class splitter {
       const std::int64_t bytes = labels_.array.bytes;
       const range_test stays{0, ~std::uint64_t{0}, 0, true};
       test_keys(static_cast<const char*>(labels_.array.data) + (tested_.begin + batch) * bytes,
-                bytes, stays, rows, mask_ + batch / 64);
+                bytes, stays, rows, memory_.mask + batch / 64);
       const int count = list_leaving(batch, rows, leaving);
       read_labels(batch, leaving, count, found);
       return count;
@@ -74,7 +74,7 @@ class splitter {
     read_labels(batch, every_row_, rows, found);
     bins flags;
     for (int i = 0; i < rows; ++i) flags[i] = found[i] == stay ? 1 : 0;
-    pack_flags(flags.data(), rows, mask_ + batch / 64);
+    pack_flags(flags.data(), rows, memory_.mask + batch / 64);
     const int count = list_leaving(batch, rows, leaving);
     for (int i = 0; i < count; ++i) found[i] = found[leaving[i]];
     return count;
@@ -176,7 +176,7 @@ class splitter {
   const table_data& table_;
   const labelling& labels_;
   outbox_list outboxes_;
-  std::uint64_t* mask_;
+  const plan_memory& memory_;
   const split_scratch& scratch_;
   row_range tested_;
   int threads_;
@@ -188,9 +188,9 @@ class splitter {
 
 }  // namespace
 
-plan fill_outboxes(const job& j, const labelling& labels, outbox_list outboxes, std::uint64_t* mask,
-                   const split_scratch& scratch) {
-  return splitter(j, labels, outboxes, mask, scratch).run();
+plan fill_outboxes(const job& j, const labelling& labels, outbox_list outboxes,
+                   const plan_memory& memory, const split_scratch& scratch) {
+  return splitter(j, labels, outboxes, memory, scratch).run();
 }
 
 }  // namespace keepif::detail::cpu

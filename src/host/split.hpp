@@ -24,7 +24,7 @@ struct split_scratch {
 
 // Appends the rows that leave to their outboxes, and returns the plan for the rest. If it throws,
 // no count has changed.
-plan fill_outboxes(const job& j, const labelling& labels, outbox_list outboxes, std::uint64_t* mask,
-                   const split_scratch& scratch);
+plan fill_outboxes(const job& j, const labelling& labels, outbox_list outboxes,
+                   const plan_memory& memory, const split_scratch& scratch);
 
 }  // namespace keepif::detail::cpu

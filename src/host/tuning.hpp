@@ -9,18 +9,31 @@ namespace keepif::detail::cpu::tuning {
 inline constexpr std::int64_t min_parallel_bytes = 4 << 20;
 inline constexpr std::int64_t min_thread_bytes = 512 << 10;
 
-// A lone thread tests this many bytes of keys, and moves their rows while they are in the cache.
-inline constexpr std::int64_t part_bytes = 256 << 10;
+// A lone thread updates this many bytes, and moves them while they are in the cache.
+inline constexpr std::int64_t update_part_bytes = 256 << 10;
+// It compares this many bytes of keys at a time until a row is dropped.
+inline constexpr std::int64_t key_part_bytes = 16 << 10;
 
-// A thread packs this much of a column on its stack before it writes it out.
-inline constexpr std::int64_t buffer_bytes = 64 << 10;
+// Where two sides of a plan are packed, this much of a column stays in the cache for the second.
+inline constexpr std::int64_t block_bytes = 32 << 10;
+
+// A thread's share may be this much smaller or larger, if it can then start with a column.
+inline constexpr double share_slack = 1.0 / 16;
+// Threads slice wide rows between them if each then gets this many bytes of a row.
+inline constexpr std::int64_t min_slice_bytes = 1024;
+// Fewer threads share columns than would get less than this for a buffer.
+inline constexpr std::int64_t min_buffer_bytes = 16 << 10;
+// A range that goes through a buffer whole should stay in its core's cache.
+inline constexpr std::int64_t buffered_range_bytes = 64 << 10;
 
 // Of 64 rows, runs are copied whole if there is at most one gap for this many bytes of a row.
 inline constexpr int bytes_per_gap = 6;
 
-// How far ahead the vector loops ask for memory: those that shuffle, and the faster AVX-512 ones.
+// How far ahead the vector loops ask for memory: those that compare, those that shuffle, and the
+// faster AVX-512 ones.
+inline constexpr int key_prefetch_bytes = 1024;
 inline constexpr int prefetch_bytes = 1024;
-inline constexpr int far_prefetch_bytes = 4096;
+inline constexpr int far_prefetch_bytes = 2048;
 
 // Rows that are tested, or moved one by one, in a batch. A multiple of 64, and at most 65,536.
 inline constexpr int batch_rows = 2048;

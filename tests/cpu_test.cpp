@@ -65,6 +65,9 @@ TEST_F(Cpu, GroupsOnEveryInstructionSet) {
     SCOPED_TRACE(hwy::TargetName(left & -left));
     hwy::SetSupportedTargetsForTest(left & -left);
     for (const int key : {2, 8}) compact_every_width(30'001, key);
+    for (const int bytes : {1, 2, 3, 4, 6, 8, 12, 24}) {
+      try_stable_verbs(std::vector<column_spec>(7, {bytes}), 3001, dropping(0.4, 3001));
+    }
   }
   hwy::SetSupportedTargetsForTest(0);
 }

@@ -39,49 +39,57 @@ class part_compactor {
     return {memory_.mask + (first_ - all_.begin) / 64, memory_.sums};
   }
 
-  // Calls body(group) on the groups of columns that hold an input, which is put first, or on the
-  // others.
+  // Calls body(strips), from row `first_`, on the groups of columns that hold an input, which is
+  // put first, or on the other groups.
   template <class Body>
   void for_groups(bool with_input, Body body) const {
-    const std::vector<plane>& planes = job_.table.planes;
-    for_each_group(planes.data(), planes.data() + planes.size(), [&](simd::group columns) {
-      char** end = columns.data + columns.count;
-      char** found = std::find_first_of(
-          columns.data, end, selector_.inputs, selector_.inputs + selector_.input_count,
-          [](const char* data, const input& in) { return in.data == data; });
-      if (found != end) std::swap(*found, columns.data[0]);
-      if ((found != end) == with_input) body(columns);
-    });
+    const plane* planes = job_.table.planes.data();
+    const auto is_input = [&](const plane& column, const input& in) {
+      return in.data == column.data;
+    };
+    for_each_group(planes, planes + job_.table.planes.size(), first_,
+                   [&](const plane* first, strips group) {
+                     const auto found =
+                         std::find_first_of(first, first + group.count, selector_.inputs,
+                                            selector_.inputs + selector_.input_count, is_input) -
+                         first;
+                     if (found < group.count) std::swap(group.data[found], group.data[0]);
+                     if ((found < group.count) == with_input) body(group);
+                   });
   }
 
-  void compact(const plan& p, bool with_input) const {
-    if (p.kept == p.first_dropped) return;
-    for_groups(with_input, [&](const simd::group& columns) { compact_columns(p, columns); });
-  }
-
-  void take(plan p) {
-    p.gap = first_ - kept_;
-    if (p.gap > 0) p.first_dropped = 0;
-    compact(p, true);
+  // Compacts some of the groups by the plan for the next rows.
+  void take(const plan& p, bool with_input = true) {
+    const std::int64_t gap = first_ - kept_;
+    if (const std::int64_t from = gap > 0 ? 0 : p.first_dropped; from < p.kept) {
+      for_groups(with_input, [&](const strips& group) {
+        pack(group, p.keeps(), {from, p.rows}, group.row(from - gap), ending::loose);
+      });
+    }
     first_ += p.rows;
     kept_ += p.kept;
   }
 
   // Takes all the whole words that are left.
   void sift() {
-    for_groups(true, [&](const simd::group& columns) {
-      char* to = columns.data[0] + kept_ * columns.bytes;
-      first_ += 64 * simd::sift({columns, first_, (all_.end - first_) / 64}, *selector_.range,
-                                rest().mask, to);
-      kept_ = (to - columns.data[0]) / columns.bytes;
+    std::int64_t rows = 0;
+    for_groups(true, [&](const strips& group) {
+      char* to = group.row(kept_ - first_);
+      const std::int64_t words =
+          simd::sift({group, 0, (all_.end - first_) / 64}, *selector_.range, rest().mask, to);
+      kept_ = first_ + (to - group.row(0)) / group.bytes;
+      rows = 64 * words;
     });
+    first_ += rows;
   }
 
   // The other columns go last, each in one piece. A store then finds its line in the cache, where
   // the load of the same column left it.
-  void finish() const {
+  void finish() {
     job_.new_count.store(kept_);
-    if (kept_ < all_.end && job_.table.planes.size() > 1) compact(plan(all_, memory_), false);
+    if (kept_ == all_.end || job_.table.planes.size() == 1) return;
+    first_ = kept_ = all_.begin;
+    take(plan(all_, memory_), false);
   }
 
   const job& job_;

@@ -19,7 +19,7 @@ void list_kept(const plan& p, std::int64_t first, std::int64_t last, Index* out)
     std::uint16_t kept[tuning::batch_rows + simd::vector_rows];
     char* end = reinterpret_cast<char*>(kept);
     const std::int64_t words =
-        simd::compress({{{reinterpret_cast<char*>(offsets.data())}, 1, 2}, 0, rows / 64},
+        simd::compress({strips::of(reinterpret_cast<char*>(offsets.data()), 2), 0, rows / 64},
                        p.mask + batch / 64, 0, end);
     out = std::transform(
         kept, reinterpret_cast<std::uint16_t*>(end), out,

@@ -3,7 +3,6 @@
 
 #include <cstring>
 
-#include "pack.hpp"
 #include "threads.hpp"
 
 namespace keepif::detail::cpu {
@@ -32,14 +31,14 @@ void partition_rows(const table_data& t, const plan& p, const buffer_area& spill
   if (p.kept == p.first_dropped || p.dropped() == 0) return;
   const track path{p, p.dropped() > p.kept - p.first_dropped};
   const std::int64_t spilled = path.rank(path.leaving(), p.rows);
+  const std::int64_t to = p.begin + (path.backwards ? p.first_dropped : p.kept);
   const plane* end = t.planes.data() + t.planes.size();
   for (const plane* first = t.planes.data(); first != end;) {
     const std::int64_t pitch = spilled * first->bytes;  // no later column is wider
     const plane* last = first + std::min<std::int64_t>(spill.bytes / pitch, end - first);
     slide(first, last, path, {nullptr, 0, spill.data, pitch}, buffers);
     for (const char* from = spill.data; first != last; ++first, from += pitch) {
-      copy_bytes(strip_of(*first, p).row(path.backwards ? p.first_dropped : p.kept), from,
-                 spilled * first->bytes);
+      copy_bytes(first->data + to * first->bytes, from, spilled * first->bytes);
     }
   }
 }

@@ -23,6 +23,14 @@ struct side {
     }
   }
 
+  // Lists its rows in [first, last) by their distance from `first`, and returns their number.
+  int list(std::int64_t first, std::int64_t last, std::uint16_t* offsets) const {
+    int count = 0;
+    for_each(first, last,
+             [&](std::int64_t row) { offsets[count++] = static_cast<std::uint16_t>(row - first); });
+    return count;
+  }
+
   [[nodiscard]] std::uint64_t word(std::int64_t index) const { return mask[index] ^ flip; }
 
   // A word, less its rows outside [first, last).
@@ -67,8 +75,6 @@ struct plan {
   const std::int64_t* sums;
   std::int64_t kept;
   std::int64_t first_dropped;  // `rows` if none is
-
-  std::int64_t gap = 0;  // free rows just before `begin`; only compact_columns heeds them
 
   // Writes the sums of a finished mask.
   plan(row_range tested, const plan_memory& memory);

@@ -33,4 +33,12 @@ void with_row_copy(std::int64_t bytes, Body body) {
   }
 }
 
+// Copies the rows at `from` that `offsets` names to adjacent rows at `to`.
+inline void gather_rows(char* to, const char* from, std::int64_t bytes,
+                        const std::uint16_t* offsets, int rows) {
+  with_row_copy(bytes, [=](auto copy) {
+    for (int i = 0; i < rows; ++i) copy(to + i * bytes, from + offsets[i] * bytes);
+  });
+}
+
 }  // namespace keepif::detail::cpu

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 
 namespace keepif::detail::cpu::simd {
 
@@ -21,5 +23,19 @@ struct shuffle_table {
 
 template <class Unit, std::size_t Rows, std::size_t RowUnits>
 inline constexpr shuffle_table<Unit, Rows, RowUnits> shuffles;
+
+inline constexpr auto tripled_bytes = [] {
+  std::array<std::uint32_t, 256> table{};
+  for (unsigned byte = 1; byte < 256; ++byte) table[byte] = table[byte / 2] << 3 | byte % 2 * 7;
+  return table;
+}();
+
+// One of the three words that hold each bit of `word` three times.
+inline std::uint64_t tripled(std::uint64_t word, std::uint64_t third) {
+  const std::uint64_t bits = word >> 21 * third;  // `third` of the first one's lanes came earlier
+  return (tripled_bytes[bits & 255] | std::uint64_t{tripled_bytes[bits >> 8 & 255]} << 24) >>
+             third |
+         std::uint64_t{tripled_bytes[bits >> 16 & 255]} << (48 - third);
+}
 
 }  // namespace keepif::detail::cpu::simd

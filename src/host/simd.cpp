@@ -163,8 +163,8 @@ char* compress_as(const run& rows, char* to, WordAt word_at) {
   const T* in[Columns];
   T* out[Columns];
   for (std::size_t c = 0; c < Columns; ++c) {
-    in[c] = reinterpret_cast<const T*>(rows.columns.data[c]) + rows.first;
-    out[c] = reinterpret_cast<T*>(c == 0 ? to : rows.columns.alongside(c, to));
+    in[c] = reinterpret_cast<const T*>(rows.columns.data[c] + rows.first * rows.columns.bytes);
+    out[c] = reinterpret_cast<T*>(rows.columns.alongside(c, to));
   }
   std::size_t count = 0;
   for (std::int64_t w = 0, words = rows.words; w < words; ++w) {
@@ -174,9 +174,9 @@ char* compress_as(const run& rows, char* to, WordAt word_at) {
   return reinterpret_cast<char*>(out[0] + count);
 }
 
+// `rows.words` counts words of 64 lanes of `bytes` each.
 template <class WordAt>
-std::int64_t compress_by(const run& rows, char*& to, WordAt word_at) {
-  const std::int64_t bytes = rows.columns.bytes;
+std::int64_t compress_by(const run& rows, std::int64_t bytes, char*& to, WordAt word_at) {
   if (HWY_TARGET == HWY_SCALAR || bytes > 8 || (bytes & (bytes - 1)) != 0) return 0;
   to = with_key_width(bytes, [&](auto row) {
     using T = decltype(row);
@@ -193,12 +193,20 @@ int best_group_size() { return has_compress<std::uint32_t> ? 2 : 4; }
 
 std::int64_t compress_words(const run& rows, const std::uint64_t* mask, std::uint64_t flip,
                             char*& to) {
-  return compress_by(rows, to,
-                     [=](const void* /*rows*/, std::int64_t w) { return mask[w] ^ flip; });
+  const std::int64_t bytes = rows.columns.bytes;
+  if (bytes % 3 != 0) {
+    return compress_by(rows, bytes, to,
+                       [=](const void* /*rows*/, std::int64_t w) { return mask[w] ^ flip; });
+  }
+  // A row of three numbers is three lanes.
+  const auto lanes_at = [=](const void* /*rows*/, std::uint64_t w) {
+    return tripled(mask[w / 3] ^ flip, w % 3);
+  };
+  return compress_by({rows.columns, rows.first, 3 * rows.words}, bytes / 3, to, lanes_at) / 3;
 }
 
 std::int64_t sift_words(const run& keys, const range_test& range, std::uint64_t* mask, char*& to) {
-  return compress_by(keys, to, [=](const auto* from, std::int64_t w) {
+  return compress_by(keys, keys.columns.bytes, to, [=](const auto* from, std::int64_t w) {
     using T = std::decay_t<decltype(*from)>;
     return mask[w] = test_word<T, sizeof(T) >= 4>(from, range);
   });

@@ -2,10 +2,11 @@
 // the rest to the caller's plain loop: a build without Highway handles none.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include <keepif/detail/range_test.hpp>
+
+#include "strips.hpp"
 
 namespace keepif::detail::cpu::simd {
 
@@ -16,24 +17,12 @@ inline constexpr int vector_rows = 16;
 std::int64_t test(const void* keys, std::int64_t key_bytes, const range_test& range,
                   std::uint64_t* mask, std::int64_t words);
 
-// One, two or four columns of one width. Packed together, they keep the memory busier than one.
-struct group {
-  char* data[4];
-  int count;
-  std::int64_t bytes;  // a row
-
-  // The place in column `c` that matches one in the first column.
-  [[nodiscard]] char* alongside(std::size_t c, const char* place) const {
-    return data[c] + (place - data[0]);
-  }
-};
-
 // The most columns that are worth packing together.
 int group_size();
 
 // Whole words of rows, from row `first`.
 struct run {
-  group columns;
+  const strips& columns;
   std::int64_t first;
   std::int64_t words;
 };

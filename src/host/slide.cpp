@@ -10,12 +10,21 @@
 #include <cstring>
 
 #include "pack.hpp"
+#include "row_copy.hpp"
 #include "shares.hpp"
 #include "threads.hpp"
 
 namespace keepif::detail::cpu {
 
 namespace {
+
+// What a thread moves at one time.
+struct load {
+  strips columns;
+  const plane* first;   // of those columns
+  std::int64_t offset;  // of a slice in its row
+  ending tail;          // exact if another thread has the rows that follow
+};
 
 // One thread's part of a slide.
 class slider {
@@ -58,12 +67,9 @@ class slider {
       if (start_.column == end_.column) return move_piece(whole, start_.within, end_.within);
       move_piece(whole++, start_.within, 1);
     }
-    if (!puts_aside() && round_end_ - round_ == path_.length()) {
-      for_each_group(whole, end_.column,
-                     [&](const simd::group& columns) { compact_columns(path_.p, columns); });
-    } else {
-      for (; whole != end_.column; ++whole) move_piece(whole, 0, 1);
-    }
+    for_each_group(whole, end_.column, path_.p.begin, [&](const plane* first, const strips& group) {
+      move_range({group, first, 0, ending::loose}, round_, round_end_);
+    });
     if (end_.within > 0) move_piece(end_.column, 0, end_.within);
   }
 
@@ -71,43 +77,42 @@ class slider {
     const auto part = [](std::int64_t size, double fraction) {
       return static_cast<std::int64_t>(static_cast<double>(size) * fraction);
     };
-    strip piece = strip_of(*column, path_.p);
-    char* aside = aside_of(column);
+    strips piece = strips::of(column->data + path_.p.begin * column->bytes, column->bytes);
     if (!work_.sliced()) {
       const std::int64_t rows = round_end_ - round_;
-      return move_range(piece, round_ + part(rows, from), round_ + part(rows, to), aside);
+      return move_range({piece, column, 0, ending::exact}, round_ + part(rows, from),
+                        round_ + part(rows, to));
     }
     const std::int64_t offset = part(column->bytes, from);
-    piece = {piece.data + offset, piece.pitch, part(column->bytes, to) - offset};
-    if (piece.bytes > 0) {
-      move_range(piece, round_, round_end_, aside != nullptr ? aside + offset : nullptr);
-    }
+    piece.data[0] += offset;
+    piece.bytes = part(column->bytes, to) - offset;
+    if (piece.bytes > 0) move_range({piece, column, offset, ending::exact}, round_, round_end_);
   }
 
-  void move_range(const strip& piece, std::int64_t from, std::int64_t to, char* aside) {
+  void move_range(const load& what, std::int64_t from, std::int64_t to) {
     const auto landing = [&](std::int64_t last) {
       return path_.rows(path_.target(from), path_.target(last));
     };
     if (from > round_ && path_.target(to) > round_) {
       const std::int64_t head_end = std::min(to, path_.reach(path_.sliding(), from));
       const row_range head = landing(head_end);
-      head_target_ = piece.row(head.begin);
-      head_bytes_ = (head.end - head.begin) * piece.bytes;
-      move_rows(piece, path_.rows(from, head_end), buffer_, aside);
+      head_target_ = what.columns.row(head.begin);
+      head_bytes_ = (head.end - head.begin) * what.columns.bytes;
+      move_rows(what, path_.rows(from, head_end), buffer_);
       from = head_end;
     }
-    move_rows(piece, path_.rows(from, to), piece.row(landing(to).begin), aside);
+    move_rows(what, path_.rows(from, to), what.columns.row(landing(to).begin));
   }
 
   // The rows that slide go to `to`. Both sides are taken from a block while it is in the cache.
-  void move_rows(const strip& piece, row_range rows, char* to, char* aside) const {
+  void move_rows(const load& what, row_range rows, char* to) const {
+    const strips& columns = what.columns;
     const side sliding = path_.sliding();
-    if (aside == nullptr) {
-      pack(piece, sliding, rows.begin, rows.end, to, ending::exact);
+    if (aside_.outbox == nullptr && aside_.spill == nullptr) {
+      pack(columns, sliding, rows, to, what.tail);
       return;
     }
-    std::int64_t block =
-        piece.bytes == piece.pitch ? tuning::block_bytes / piece.bytes + 1 : std::int64_t{1};
+    std::int64_t block = columns.dense() ? tuning::block_bytes / columns.bytes + 1 : 1;
     if (block > 64) block -= block % 64;
     const std::int64_t slid_before = path_.rank(sliding, rows.begin);
     while (rows.begin < rows.end) {
@@ -117,30 +122,43 @@ class slider {
       } else {
         rows.begin = part.end = std::min(rows.end, (rows.begin / block + 1) * block);
       }
-      const std::int64_t slid = path_.rank(sliding, part.begin);
-      const std::int64_t left = part.begin - path_.p.first_dropped - slid;
-      pack(piece, path_.leaving(), part.begin, part.end, aside + left * piece.pitch, ending::exact);
-      char* out = to + (slid - slid_before) * piece.pitch;
+      put_aside(what, part);
+      char* out = to + (path_.rank(sliding, part.begin) - slid_before) * columns.pitch;
       if (!path_.backwards) {
-        pack(piece, sliding, part.begin, part.end, out, ending::exact);
+        pack(columns, sliding, part, out, what.tail);
         continue;
       }
-      char* packed = piece.row(part.begin);
-      const char* end = pack(piece, sliding, part.begin, part.end, packed, ending::loose);
-      if (end != packed) std::memmove(out, packed, end - packed - (piece.pitch - piece.bytes));
+      char* packed = columns.row(part.begin);
+      const std::int64_t bytes = pack(columns, sliding, part, packed, ending::loose) - packed;
+      for (int c = 0; c < columns.count && bytes > 0; ++c) {
+        std::memmove(columns.alongside(c, out), columns.alongside(c, packed),
+                     bytes - (columns.pitch - columns.bytes));
+      }
     }
   }
 
-  [[nodiscard]] bool puts_aside() const {
-    return aside_.outbox != nullptr || aside_.spill != nullptr;
-  }
+  void put_aside(const load& what, row_range rows) const {
+    const side leaving = path_.leaving();
+    const std::int64_t before = path_.rank(leaving, rows.begin);
+    const std::int64_t count = path_.rank(leaving, rows.end) - before;
+    if (count == 0) return;
+    std::uint16_t offsets[tuning::sparse_rows];
+    const bool sparse =
+        count <= tuning::sparse_rows && count * tuning::sparse_ratio <= rows.end - rows.begin;
+    if (sparse) leaving.list(rows.begin, rows.end, offsets);
 
-  [[nodiscard]] char* aside_of(const plane* column) const {
-    if (!puts_aside()) return nullptr;
-    if (aside_.outbox != nullptr) {
-      return aside_.outbox[column - columns_].data + aside_.at * column->bytes;
+    for (int c = 0; c < what.columns.count; ++c) {
+      const strips column = what.columns.only(c);
+      const std::ptrdiff_t index = what.first + c - columns_;
+      char* to = aside_.outbox != nullptr ? aside_.outbox[index].data + aside_.at * column.pitch
+                                          : aside_.spill + index * aside_.spill_pitch;
+      to += before * column.pitch + what.offset;
+      if (sparse) {
+        gather_rows(to, column.row(rows.begin), column.bytes, offsets, static_cast<int>(count));
+      } else {
+        pack(column, leaving, rows, to, ending::exact);
+      }
     }
-    return aside_.spill + (column - columns_) * aside_.spill_pitch;
   }
 
   const plane* columns_;

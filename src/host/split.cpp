@@ -53,11 +53,7 @@ class splitter {
 
   // Lists the rows of a batch that leave, and returns their number.
   int list_leaving(std::int64_t batch, int rows, offsets& leaving) const {
-    int count = 0;
-    side{memory_.mask, ~std::uint64_t{0}}.for_each(batch, batch + rows, [&](std::int64_t row) {
-      leaving[count++] = static_cast<std::uint16_t>(row - batch);
-    });
-    return count;
+    return side{memory_.mask, ~std::uint64_t{0}}.list(batch, batch + rows, leaving.data());
   }
 
   // Writes a batch's part of the mask, lists the rows that leave, and reads their labels.
@@ -142,32 +138,35 @@ class splitter {
                   const std::int64_t* ends) const {
     offsets leaving;
     const int count = list_leaving(batch, rows, leaving);
-    std::int64_t to[tuning::batch_rows];  // first the labels, then the rows in the outboxes
+    std::int64_t found[tuning::batch_rows];
     const bool remembered = labels_.callable != nullptr && labels_used_ <= scratch_.label_slots;
-    if (!remembered) read_labels(batch, leaving, count, to);
+    if (!remembered) read_labels(batch, leaving, count, found);
 
-    bins outbox;
-    int sent = 0;
+    // A counting sort by bin, so that each outbox is written in order.
+    bins bin_at;
+    std::array<int, max_bins + 1> place{};
     for (int i = 0; i < count; ++i) {
       const int bin = remembered
                           ? scratch_.labels[scratch_.labels_at[batch / tuning::batch_rows] + i]
-                          : bin_of(to[i], outboxes_.count);
-      if (bin == outboxes_.count) continue;
-      if (bin < 0 || next[bin] == ends[bin]) changed_answer();
-      outbox[sent] = static_cast<std::uint8_t>(bin);
-      leaving[sent] = leaving[i];
-      to[sent++] = next[bin]++;
+                          : bin_of(found[i], outboxes_.count);
+      if (bin < 0) changed_answer();
+      bin_at[i] = static_cast<std::uint8_t>(bin);
+      ++place[bin + 1];
     }
+    std::partial_sum(place.begin(), place.begin() + outboxes_.count + 1, place.begin());
+    offsets sorted;
+    for (int i = 0; i < count; ++i) sorted[place[bin_at[i]]++] = leaving[i];
 
-    for (std::size_t p = 0; p < table_.planes.size() && sent > 0; ++p) {
-      const std::int64_t bytes = table_.planes[p].bytes;
-      const char* from = table_.planes[p].data + (tested_.begin + batch) * bytes;
-      char* targets[max_outboxes];
-      for (int b = 0; b < outboxes_.count; ++b) targets[b] = outboxes_[b].planes[p].data;
-      with_row_copy(bytes, [&, bytes, from, sent](auto copy) {
-        for (int i = 0; i < sent; ++i)
-          copy(targets[outbox[i]] + to[i] * bytes, from + leaving[i] * bytes);
-      });
+    for (int b = 0, first = 0; b < outboxes_.count; first = place[b++]) {
+      const int sent = place[b] - first;
+      if (next[b] + sent > ends[b]) changed_answer();
+      for (std::size_t p = 0; p < table_.planes.size() && sent > 0; ++p) {
+        const std::int64_t bytes = table_.planes[p].bytes;
+        gather_rows(outboxes_[b].planes[p].data + next[b] * bytes,
+                    table_.planes[p].data + (tested_.begin + batch) * bytes, bytes, &sorted[first],
+                    sent);
+      }
+      next[b] += sent;
     }
   }
 

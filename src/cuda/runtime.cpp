@@ -6,6 +6,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <cstring>
+#include <utility>
 
 #include "../backend.hpp"
 #include "../fail.hpp"
@@ -56,13 +57,32 @@ profiler_range::~profiler_range() { nvtxRangePop(); }
 
 }  // namespace gpu
 
-// The runtime's query would start CUDA, and take GPU memory, in a program that only uses the CPU.
-// The driver's does not, and a process that has not loaded the driver has no GPU memory.
-bool is_device_only(const void* address) {
+namespace {
+
+// Looking through a framework's libraries takes microseconds, so it is done again only when more
+// have been loaded.
+bool driver_is_loaded() {
+  const auto read_loads = [](dl_phdr_info* library, std::size_t /*size*/, void* loads) {
+    *static_cast<std::uint64_t*>(loads) = library->dlpi_adds;
+    return 1;
+  };
   const auto is_driver = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
     return std::strstr(library->dlpi_name, "/libcuda.so") != nullptr ? 1 : 0;
   };
-  if (dl_iterate_phdr(is_driver, nullptr) == 0) return false;
+  thread_local std::uint64_t looked_after = 0;
+  thread_local bool found = false;
+  std::uint64_t loads = 0;
+  if (!found) dl_iterate_phdr(read_loads, &loads);
+  if (!found && std::exchange(looked_after, loads) != loads) found = dl_iterate_phdr(is_driver, nullptr) != 0;
+  return found;
+}
+
+}  // namespace
+
+// The runtime's query would start CUDA, and take GPU memory, in a program that only uses the CPU.
+// The driver's does not, and a process that has not loaded the driver has no GPU memory.
+bool is_device_only(const void* address) {
+  if (!driver_is_loaded()) return false;
   static const auto query = reinterpret_cast<decltype(&cuPointerGetAttributes)>(
       dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuPointerGetAttributes"));
 

@@ -214,8 +214,9 @@ TEST(CallableOnCpu, AnUpdateThatThrowsLosesNoLiveRow) {
   const int last_tested = 300'000;
   std::vector<int> id = iota(n);
   std::vector<int> copy = id;
+  std::vector<double> wider(id.begin(), id.end());
   int count = n;
-  const keepif::table t(n, &count, {id, copy});
+  const keepif::table t(n, &count, {id, copy, wider});
   keepif::workspace ws(keepif::host, t);
   const auto step = [](int& own) {
     return own == last_tested ? throw std::domain_error("no") : own % 2 == 0;
@@ -225,6 +226,7 @@ TEST(CallableOnCpu, AnUpdateThatThrowsLosesNoLiveRow) {
   id.resize(count);
   copy.resize(count);
   EXPECT_EQ(id, copy);
+  EXPECT_TRUE(std::equal(id.begin(), id.end(), wider.begin()));
   EXPECT_EQ(std::adjacent_find(id.begin(), id.end(), std::greater_equal<>()), id.end());
   const auto must_stay = [](int own) { return own % 2 == 0 || own >= last_tested; };
   EXPECT_EQ(std::count_if(id.begin(), id.end(), must_stay), n - last_tested / 2);

@@ -73,7 +73,8 @@ bool driver_is_loaded() {
   thread_local bool found = false;
   std::uint64_t loads = 0;
   if (!found) dl_iterate_phdr(read_loads, &loads);
-  if (!found && std::exchange(looked_after, loads) != loads) found = dl_iterate_phdr(is_driver, nullptr) != 0;
+  if (!found && std::exchange(looked_after, loads) != loads)
+    found = dl_iterate_phdr(is_driver, nullptr) != 0;
   return found;
 }
 

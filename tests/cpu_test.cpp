@@ -38,8 +38,8 @@ class Cpu : public testing::Test {
     compact_by_column<double>(rows, key);
   }
 
-  void try_stable_verbs(const std::vector<column_spec>& columns, index rows,
-                        const std::vector<std::uint8_t>& keep) {
+  static void try_stable_verbs(const std::vector<column_spec>& columns, index rows,
+                               const std::vector<std::uint8_t>& keep) {
     model_table model(false, {columns, rows, rows});
     keepif::workspace ws(keepif::host, model.table(), keepif::for_partition);
     for (const verb which : {verb::compact, verb::partition, verb::extract}) {

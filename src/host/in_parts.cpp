@@ -18,10 +18,10 @@ class part_compactor {
     std::int64_t bytes = 0;
     for (int i = 0; i < selector_.input_count; ++i) bytes += selector_.inputs[i].bytes;
     const bool compares = selector_.range != nullptr;
-    const std::int64_t part_rows =
-        ((compares ? tuning::key_part_bytes : tuning::update_part_bytes) / bytes / 64 + 1) * 64;
+    std::int64_t part_bytes = compares ? tuning::min_part_bytes : tuning::max_part_bytes;
     try {
-      while (first_ < all_.end) {
+      for (; first_ < all_.end; part_bytes = std::min(2 * part_bytes, tuning::max_part_bytes)) {
+        const std::int64_t part_rows = (part_bytes / bytes / 64 + 1) * 64;
         take(make_plan(job_, {first_, std::min(first_ + part_rows, all_.end)}, selector_, rest()));
         if (compares && kept_ < first_) sift();
       }

@@ -21,12 +21,14 @@ bool shares::size_buffers(std::int64_t room) {
   const int cuts = cuts_before(count_);
   buffer_bytes_ = cuts == 0 ? 0 : room / cuts;
   buffer_rows_ = short_round_ = std::numeric_limits<std::int64_t>::max();
+  deepest_cut_ = 0;
   for (int share = 1; share < count_; ++share) {
     const cut start = start_of(share);
     if (start.within == 0) continue;
     const std::int64_t bytes = start.column->bytes;
     if (buffer_bytes_ < std::max(bytes, tuning::min_buffer_bytes)) return false;
     buffer_rows_ = std::min(buffer_rows_, buffer_bytes_ / bytes);
+    deepest_cut_ = std::max(deepest_cut_, start.within);
 
     const cut end = start_of(share + 1);
     const double fraction = (end.column == start.column ? end.within : 1) - start.within;

@@ -35,6 +35,8 @@ class shares {
 
   // The rows that every buffer can hold.
   [[nodiscard]] std::int64_t buffer_rows() const { return buffer_rows_; }
+  // The furthest into a column that a share starts.
+  [[nodiscard]] double deepest_cut() const { return deepest_cut_; }
   // A number of rows whose shares are small enough to be buffered whole.
   [[nodiscard]] std::int64_t short_round() const { return short_round_; }
   [[nodiscard]] std::int64_t buffer_offset(int share) const {
@@ -52,6 +54,7 @@ class shares {
   double cost_;  // of a row
   std::int64_t buffer_bytes_ = 0;
   std::int64_t buffer_rows_ = 0;
+  double deepest_cut_ = 0;
   std::int64_t short_round_ = 0;
 };
 

@@ -52,13 +52,15 @@ class slider {
   }
 
  private:
-  // No head may outgrow its buffer. A head is no longer than the gap, nor than its range, and is
-  // not needed if the range lands before the round.
+  // No head may outgrow its buffer. A head is no longer than the gap where it starts, nor than its
+  // range, and is not needed if the range lands before the round.
   [[nodiscard]] std::int64_t end_of_round() const {
     if (!work_.buffered()) return path_.length();
-    return std::max({path_.reach(path_.leaving(), work_.buffer_rows()),
-                     round_ + std::min(work_.short_round(), path_.length() - round_),
-                     path_.reach(path_.sliding(), round_)});
+    const std::int64_t small_gap = path_.reach(path_.leaving(), work_.buffer_rows()) - round_;
+    const std::int64_t rows =
+        std::max({static_cast<std::int64_t>(static_cast<double>(small_gap) / work_.deepest_cut()),
+                  work_.short_round(), path_.reach(path_.sliding(), round_) - round_});
+    return round_ + std::min(rows, path_.length() - round_);
   }
 
   void move_share() {

@@ -9,10 +9,11 @@ namespace keepif::detail::cpu::tuning {
 inline constexpr std::int64_t min_parallel_bytes = 4 << 20;
 inline constexpr std::int64_t min_thread_bytes = 512 << 10;
 
-// A lone thread updates this many bytes, and moves them while they are in the cache.
-inline constexpr std::int64_t update_part_bytes = 256 << 10;
-// It compares this many bytes of keys at a time until a row is dropped.
-inline constexpr std::int64_t key_part_bytes = 16 << 10;
+// A lone thread tests this many bytes of the selector's columns, and moves them while they are in
+// the cache. It starts with the least, because a comparison goes faster once a row has been
+// dropped.
+inline constexpr std::int64_t min_part_bytes = 16 << 10;
+inline constexpr std::int64_t max_part_bytes = 256 << 10;
 
 // Where two sides of a plan are packed, this much of a column stays in the cache for the second.
 inline constexpr std::int64_t block_bytes = 32 << 10;

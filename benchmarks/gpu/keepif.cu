@@ -118,8 +118,9 @@ void add_keepif(method_list& methods, gpu_table& t) {
     if (action == verb::compact && t.job.columns->is(8, 4)) {
       const auto* key = static_cast<const float*>(t.key);
       add("keepif, lambda", [=] { s->filter(keepif::keep_if(key, positive{})); });
-      add("keepif, mask",
-          [=] { s->filter(keepif::keep_where(reinterpret_cast<const int*>(key))); });
+      auto* mask = t.allocate<std::uint8_t>(t.job.capacity);
+      mark_rows(t, mask, true);
+      add("keepif, byte mask", [=] { s->filter(keepif::keep_where(mask)); });
       add("keepif, keep_rows", [=] { s->filter(keepif::keep_rows(element_of<float>{key})); });
     }
   }

@@ -1,6 +1,7 @@
 // Compiled comparisons against the C++ operators, on the awkward values of each type.
 #include <cmath>
 #include <limits>
+#include <random>
 
 #include "support/backends.hpp"
 
@@ -94,6 +95,46 @@ TYPED_TEST(Comparison, SignedIntegers) {
 
 TYPED_TEST(Comparison, UnsignedIntegers) {
   check_types<TypeParam, std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>();
+}
+
+// A map makes the GPU plan, and the plan of a large table loads several keys at once.
+template <class Space, class T>
+void check_many_keys(index rows) {
+  SCOPED_TRACE(testing::Message() << sizeof(T) << "-byte keys");
+  const std::vector<T> values = awkward_values<T>();
+  std::minstd_rand random(rows);
+  const auto keys =
+      tabulate<T>(rows, [&](index /*row*/) { return values[random() % values.size()]; });
+  const array<Space, T> key(keys);
+  const array<Space, int> indices(rows);
+  const array<Space, int> places(rows);
+  const auto count = scalar<Space>(rows);
+  const auto selected = scalar<Space>(0);
+  const keepif::table t(rows, count, {});
+  keepif::workspace ws(Space{}, t);
+
+  const T high = std::numeric_limits<T>::max() / 2;
+  const auto comparison = keepif::between(T(-1), high);
+  for (const index first : {0, 16, 3}) {
+    const bool keep = first != 16;
+    const auto from = keepif::external(key);
+    keepif::select_indices(
+        ws, t, keep ? keepif::keep_if(from, comparison) : keepif::drop_if(from, comparison),
+        indices, selected, keepif::options().first_row(first).old_to_new(places));
+    std::vector<int> expected;
+    for (int i = 0; i < rows; ++i) {
+      if (i < first || (T(-1) <= keys[i] && keys[i] < high) == keep) expected.push_back(i);
+    }
+    EXPECT_TRUE(indices.read(selected.front()) == expected) << "from row " << first;
+  }
+}
+
+TYPED_TEST(Comparison, MillionsOfKeys) {
+  const index rows = on_device<TypeParam> ? 10'000'019 : 1'200'007;
+  check_many_keys<TypeParam, std::int8_t>(rows);
+  check_many_keys<TypeParam, std::int16_t>(rows + 100);
+  check_many_keys<TypeParam, float>(rows + 200);
+  check_many_keys<TypeParam, double>(rows + 300);
 }
 
 TYPED_TEST(Comparison, Enums) {

@@ -50,5 +50,7 @@ inline constexpr int plan_blocks_per_sm = 6;
 // hold too few keys to keep the look-back busy, and a separate plan is faster.
 inline constexpr long long large_table_bytes = 64LL << 20;
 inline constexpr int narrow_key_ratio = 4;
+// So it is where rows have no more bytes than this: the plan compares several keys at once.
+inline constexpr int narrow_row_bytes = 3;
 
 }  // namespace keepif::detail::gpu::tuning

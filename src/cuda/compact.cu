@@ -8,24 +8,6 @@ namespace keepif::detail::gpu {
 
 namespace {
 
-// Calls body(index) for each tile that this block draws. The last block out calls commit().
-template <class Body, class Commit>
-__device__ void run_tiles(const move_args& args, const planned_start& start, bool any, Body body,
-                          Commit commit) {
-  const bool one_wave = start.tiles <= static_cast<std::uint32_t>(start.blocks);
-  const auto commit_unless_failed = [&](std::int64_t /*sum*/) {
-    if (!start.failed) commit();
-  };
-  if (one_wave) leave_early(args.memory, start, commit_unless_failed);
-  for (std::uint64_t ticket = start.ticket; any && args.strips.count > 0 && ticket < start.tiles;
-       ticket = next_ticket(*args.memory.state)) {
-    body(static_cast<std::uint32_t>(ticket));
-    if (one_wave) break;
-  }
-  if (!one_wave || start.tag == last_tag)
-    leave_when_finished(args.memory, start.tag, start.blocks, 0, commit_unless_failed);
-}
-
 __device__ void slide_tile(const move_args& args, const planned_start& start, std::uint32_t index) {
   planned_tile tile(args, start, index);
   const stage part = tile.load(0, args.strips.count);
@@ -63,7 +45,7 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_p
   open_block(move.strips, [&] { start.read(move, args.pull_rows); });
   if (start.blocks == 0) return;
   run_tiles(
-      move, start, true,
+      move.memory, start, move.strips.count > 0,
       [&](std::uint32_t index) {
         start.pulls ? pull_tile(move, start, index) : slide_tile(move, start, index);
       },
@@ -86,7 +68,7 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_p
 
   const auto check = [&] { return args.outbox.size.check(outbox_rows, 0, start.dropped()); };
   run_tiles(
-      args.move, start, !check(),
+      args.move.memory, start, args.move.strips.count > 0 && !check(),
       [&](std::uint32_t index) {
         planned_tile tile(args.move, start, index);
         const stage part = tile.load(0, args.move.strips.count);

@@ -5,33 +5,23 @@
 
 #include <keepif/detail/cuda/slide.cuh>
 
+#include "block_start.cuh"
 #include "kernels.hpp"
 #include "plan_reader.cuh"
 
 namespace keepif::detail::gpu {
 
 // What a block learns when it starts. It lives in shared memory.
-struct planned_start {
+struct planned_start : block_start {
   plan_summary plan;
   std::int64_t first;  // row of tile 0
-  std::uint64_t ticket;
-  std::uint32_t tiles;
-  std::uint32_t tag;
-  int blocks;  // 0 if this block is spare
   int rows_per_tile;
-  bool failed;  // an error is recorded, so there are no tiles
-  bool pulls;   // so few rows are kept that the tiles are cut from those alone
+  bool pulls;  // so few rows are kept that the tiles are cut from those alone
 
   // One thread calls this. It considers pulling only if given `pull_rows`, the most in such a tile.
   __device__ void read(const move_args& args, int pull_rows = -1) {
     control& state = *args.memory.state;
-    const int block = static_cast<int>(blockIdx.x);
-    // A core block always takes part, so it need not wait for the plan before it draws. If an error
-    // is recorded it still leaves in the usual way, which resets the ticket.
-    const bool core = block < args.tiles.core_blocks;
-    std::uint64_t drawn = core ? draw_ticket(state) : 0;
-    const std::uint32_t current = current_tag(state);
-    const bool failed_before = has_failed(state);
+    const opening asked(state, args.tiles);
     const plan_summary found = state.plan;
 
     const std::int64_t moving = found.kept - found.first_dropped;
@@ -40,29 +30,14 @@ struct planned_start {
     const std::int64_t from =
         found.first_dropped - (sparse ? 0 : (found.first_dropped - found.rows.begin) % 32);
     std::int64_t rows = sparse ? moving : found.rows.end - from;
-    if (failed_before || found.first_dropped == found.rows.end) rows = 0;
-    const int all = players(args.tiles, rows);
-    if (!core && block < all) drawn = draw_ticket(state);
+    if (asked.failed || found.first_dropped == found.rows.end) rows = 0;
     const int each =
         min(level_tile_rows(args.tiles, rows), sparse ? max(pull_rows, 1) : max_tile_rows);
-    *this = {found,   from,
-             drawn,   static_cast<std::uint32_t>(divide_up<std::uint64_t>(rows, each)),
-             current, block < all ? all : 0,
-             each,    failed_before,
-             sparse};
+    *this = {asked.join(state, args.tiles, rows, each), found, from, each, sparse};
   }
 
   [[nodiscard]] __device__ std::int64_t dropped() const { return plan.rows.end - plan.kept; }
 };
-
-// A block with no more tickets to draw can leave before it moves its tile, which hides the commit.
-// Every thread calls this, after a barrier. It does nothing under `last_tag`.
-template <class Commit>
-__device__ void leave_early(const scratch& memory, const planned_start& start, Commit commit) {
-  if (start.tag == last_tag || !is_leader()) return;
-  release_fence();
-  leave(*memory.state, start.tag, start.blocks, 0, commit);
-}
 
 // The kept or the dropped rows of a tile, less those before the table's first dropped row.
 struct portion {

@@ -6,6 +6,7 @@
 #include <keepif/detail/cuda/tally.cuh>
 
 #include "../key_width.hpp"
+#include "block_start.cuh"
 #include "kernels.hpp"
 
 namespace keepif::detail::gpu {
@@ -33,28 +34,21 @@ struct mask_test {
 };
 
 // It lives in shared memory.
-struct route_start {
+struct route_start : block_start {
   row_range rows;
-  std::uint64_t ticket;
-  std::uint32_t tag;
-  int blocks;  // 0 if this block is spare, or an error is recorded
   int rows_per_tile;
+  std::uint32_t segment_tiles;
   bool fills;  // the outboxes; otherwise refill_kernel has
 
   __device__ void read(const split_common& split) {
-    control& state = *split.memory.state;
     const split_summary& summary = *split.tallies.summary;
-    const bool failed = has_failed(state);
-    rows = summary.rows;
-    rows_per_tile = summary.rows_per_tile;
-    fills = !summary.forgot;
-    blocks = failed ? 0 : players(split.tiles, rows.end - rows.begin);
-    if (static_cast<int>(blockIdx.x) >= blocks) {
-      blocks = 0;
-      return;
-    }
-    ticket = draw_ticket(state);
-    tag = current_tag(state);
+    const opening asked(*split.memory.state, split.tiles);
+    const row_range found = summary.rows;
+    const int each = summary.rows_per_tile;
+    const std::uint32_t in_segment = summary.segment_tiles;
+    const bool forgot = summary.forgot;
+    *this = {asked.join(*split.memory.state, split.tiles, found.end - found.begin, each), found,
+             each, in_segment, !forgot};
   }
 };
 
@@ -65,22 +59,30 @@ __device__ void route_tile(const route_args& args, const route_start& start, std
   const std::int64_t passed = std::int64_t{index} * start.rows_per_tile;
   const std::int64_t first = start.rows.begin + passed;
   const tile<true> rows(args.strips, split.tiles, first, start.rows.end, start.rows_per_tile);
-  routes.read(split, index, rows.rows);
+  const thread_share share(rows.rows);
+  const unsigned bits = share.load(split.memory.mask + passed / 32);
+  routes.read(split, start.segment_tiles, index, rows.rows);
   if (routes.shift == 0 && routes.kept == rows.rows) return;
 
-  list_by_mask(rows, split.memory.mask + passed / 32);
+  // If the sort fits behind the first stage, that is loaded meanwhile.
+  const stage part = rows.stage_from(0, args.strips.count);
+  const int behind = rows.stage_offset() + args.strips.footprint(0, part.last, rows.full_rows);
+  const bool fits = behind + (rows.rows - routes.kept) * route_sort_bytes <= rows.pool_bytes;
+  if (fits) rows.load(part);
+  list_by_mask(share, bits);
   if (start.fills && routes.kept < rows.rows) {
     const std::uint8_t* remembered =
         split.tallies.labels +
         (args.label_array != nullptr ? 0 : split.counts_of(index)[split.bins()]);
-    sort_by_bin(rows, routes, split.bins(), [&](int rank, int row) -> int {
-      if (args.label_array == nullptr) return remembered[rank];
-      return bin_of(label_at(args.label_array, args.label_bytes, first + row), split.outboxes);
-    });
+    sort_by_bin(rows, routes, split.bins(), fits ? behind : rows.stage_offset(),
+                [&](int rank, int row) -> int {
+                  if (args.label_array == nullptr) return remembered[rank];
+                  return bin_of(label_at(args.label_array, args.label_bytes, first + row),
+                                split.outboxes);
+                });
   }
 
-  const stage part = rows.stage_from(0, args.strips.count);
-  rows.load(part);
+  if (!fits) rows.load(part);
   const int unmoved = routes.shift == 0 ? leading_kept(routes.kept) : 0;
   handshake peers{{split.memory.status, start.tag}, index, status::make(start.tag, false, 0)};
   peers.watch(uniform_tiles(start.rows_per_tile), passed - routes.shift, routes.kept);
@@ -102,20 +104,16 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::move_blocks_p
   if (start.blocks == 0) return;
 
   // No block reads a count: they all go by the summary.
-  if (blockIdx.x == 0 && args.new_count.given()) {
+  if (blockIdx.x == 0 && !start.failed && args.new_count.given()) {
     const split_summary& summary = *split.tallies.summary;
     if (thread_index() < split.outboxes) {
       summary.outboxes[thread_index()].count.store(summary.outboxes[thread_index()].new_rows);
     }
     if (is_leader()) args.new_count.store(summary.kept);
   }
-  const std::int64_t rows = args.strips.count > 0 ? start.rows.end - start.rows.begin : 0;
-  for (auto index = static_cast<std::uint32_t>(start.ticket);
-       std::int64_t{index} * start.rows_per_tile < rows;
-       index = static_cast<std::uint32_t>(next_ticket(*split.memory.state))) {
-    route_tile(args, start, index);
-  }
-  leave_when_finished(split.memory, start.tag, start.blocks, 0, [](std::int64_t /*sum*/) {});
+  run_tiles(
+      split.memory, start, args.strips.count > 0,
+      [&](std::uint32_t index) { route_tile(args, start, index); }, [] {});
 }
 
 }  // namespace

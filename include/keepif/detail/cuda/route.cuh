@@ -20,8 +20,8 @@ struct tile_routes {
   int cursors[warps][max_bins];
 
   // Every thread calls this; it ends with a barrier.
-  __device__ void read(const split_common& split, std::uint32_t tile, int tile_rows) {
-    const std::uint32_t segment_tiles = split.tallies.summary->segment_tiles;
+  __device__ void read(const split_common& split, std::uint32_t segment_tiles, std::uint32_t tile,
+                       int tile_rows) {
     const std::uint32_t segment = tile / segment_tiles;
     if (const int bin = thread_index(); bin < split.bins()) {
       const std::uint32_t before =
@@ -57,22 +57,22 @@ struct tile_routes {
 static_assert(sizeof(tile_routes) <= route_static_bytes);
 
 // Lists the rows that stay, then those that leave. Every thread calls this; it ends with a barrier.
-__device__ inline void list_by_mask(const tile<true>& rows, const std::uint32_t* mask) {
-  const thread_share share(rows.rows);
-  const unsigned bits = share.load(mask);
+__device__ inline void list_by_mask(thread_share share, unsigned bits) {
   const tile_count count = count_bits(bits);
   share.list(bits, count.before_warp, count.total, true);
   __syncthreads();
 }
 
 // Sorts the listed rows that leave by bin, stably; bin_at(i, row) is that of the i-th of them.
-// Returns false, in every thread, if the bins disagree with the tally.
+// It works in the pool from byte `room`. Returns false, in every thread, if the bins disagree with
+// the tally.
 template <class BinAt>
-__device__ bool sort_by_bin(const tile<true>& rows, tile_routes& routes, int bins, BinAt bin_at) {
-  auto* entries = reinterpret_cast<std::uint32_t*>(pool() + rows.stage_offset());
+__device__ bool sort_by_bin(const tile<true>& rows, tile_routes& routes, int bins, int room,
+                            BinAt bin_at) {
+  auto* entries = reinterpret_cast<std::uint32_t*>(pool() + room);
   const warp_share share(rows.rows - routes.kept);
   int* cursors = routes.cursors[warp_index()];
-#pragma unroll 4
+#pragma unroll 8
   for (int j = 0; j < share.thread_rows; ++j) {
     const int row = tile_list()[routes.kept + share.row(j)];
     const auto bin = static_cast<std::uint16_t>(bin_at(share.row(j), row));
@@ -127,9 +127,10 @@ static __global__ void __launch_bounds__(threads, 4)
     if (first >= summary.rows.end) return;
     const tile<true> rows(args.strips, split.tiles, first, summary.rows.end, summary.rows_per_tile);
     __syncthreads();  // the last tile has finished with `routes`
-    routes.read(split, index, rows.rows);
-    list_by_mask(rows, split.memory.mask + passed / 32);
-    if (!sort_by_bin(rows, routes, split.bins(), [&](int /*rank*/, int row) {
+    routes.read(split, summary.segment_tiles, index, rows.rows);
+    const thread_share share(rows.rows);
+    list_by_mask(share, share.load(split.memory.mask + passed / 32));
+    if (!sort_by_bin(rows, routes, split.bins(), rows.stage_offset(), [&](int /*rank*/, int row) {
           return bin_of(as_label(labels(first + row)), split.outboxes);
         })) {
       if (thread_index() == 0) latch(*split.memory.state, {errc::bad_label, -1, 0, split.outboxes});

@@ -136,6 +136,16 @@ __device__ inline void finish_tally(const tally_args& args, const tally_start& s
     bad_segment = start.segments;
     bad_outbox = split.outboxes;
   }
+  // These loads share a trip to memory with the first totals.
+  const int outbox = thread_index();
+  const std::int64_t old_rows = outbox < split.outboxes ? args.outboxes[outbox].count.load() : 0;
+  std::int64_t bad_rows[divide_up(max_tally_segments, threads)];
+#pragma unroll
+  for (int i = 0; i * threads < max_tally_segments; ++i) {
+    const int s = i * threads + thread_index();
+    bad_rows[i] = s < start.segments ? segments[s].bad_row : start.rows.end;
+  }
+  const auto labels_used = static_cast<std::int64_t>(split.memory.state->tally);
 
   constexpr int items = max_tally_segments / 32;
   for (int bin = warp_index(); bin < split.bins(); bin += warps) {
@@ -157,15 +167,15 @@ __device__ inline void finish_tally(const tally_args& args, const tally_start& s
   }
   __syncthreads();
 
-  for (int s = thread_index(); s < start.segments; s += threads) {
-    if (segments[s].bad_row != start.rows.end) atomicMin(&bad_segment, s);
+#pragma unroll
+  for (int i = 0; i * threads < max_tally_segments; ++i) {
+    if (bad_rows[i] != start.rows.end) atomicMin(&bad_segment, i * threads + thread_index());
   }
   failure outbox_error;
-  if (const int b = thread_index(); b < split.outboxes) {
-    const std::int64_t rows = args.outboxes[b].count.load();
-    summary.outboxes[b] = {args.outboxes[b].count, rows, rows + totals[b]};
-    outbox_error = args.outboxes[b].check(rows, b, totals[b]);
-    if (outbox_error) atomicMin(&bad_outbox, b);
+  if (outbox < split.outboxes) {
+    summary.outboxes[outbox] = {args.outboxes[outbox].count, old_rows, old_rows + totals[outbox]};
+    outbox_error = args.outboxes[outbox].check(old_rows, outbox, totals[outbox]);
+    if (outbox_error) atomicMin(&bad_outbox, outbox);
   }
   __syncthreads();
 
@@ -183,7 +193,7 @@ __device__ inline void finish_tally(const tally_args& args, const tally_start& s
   for (int bin = 0; bin < split.bins(); ++bin) summary.kept -= totals[bin];
   summary.rows_per_tile = start.rows_per_tile;
   summary.segment_tiles = start.segment_tiles;
-  summary.forgot = static_cast<std::int64_t>(state.tally) > split.tallies.label_slots;
+  summary.forgot = labels_used > split.tallies.label_slots;
   state.tally = 0;
 }
 

@@ -1,6 +1,8 @@
 // Migration: label and count the rows, agree that all will fit, then split, exchange and append.
 #include <keepif/mpi.hpp>
 
+#include <omp.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -50,12 +52,28 @@ void check_room(const char* who, const char* remedy, std::int64_t needed, std::i
               needed, room);
 }
 
+// Ranks that each started a thread for every core would spend their time waiting for each other's.
+// Where the user has placed the threads, the caller's cores say nothing of theirs.
+class thread_limit {
+ public:
+  explicit thread_limit(int cores) {
+    if (omp_get_proc_bind() == omp_proc_bind_false) omp_set_num_threads(std::min(before_, cores));
+  }
+  thread_limit(const thread_limit&) = delete;
+  thread_limit& operator=(const thread_limit&) = delete;
+  ~thread_limit() { omp_set_num_threads(before_); }
+
+ private:
+  int before_ = omp_get_max_threads();
+};
+
 }  // namespace
 
 class exchange {
  public:
   exchange(bool gpu, MPI_Comm comm, const table& t, const mpi::settings& wanted)
       : ranks_(comm),
+        cores_(ranks_.own_cores()),
         columns_(fingerprint(t.data())),
         capacity_(t.capacity()),
         buffer_rows_(wanted.buffer_rows) {
@@ -88,6 +106,7 @@ class exchange {
   }
 
   mpi::migration migrate(backend* ws, const table& t, const destinations& to, CUstream_st* stream) {
+    const thread_limit limit(cores_);
     mpi::migration moved{};
     std::int64_t rows = 0;
     std::fill(out_->layout.rows.begin(), out_->layout.rows.end(), 0);
@@ -208,6 +227,7 @@ class exchange {
   }
 
   network ranks_;
+  int cores_;
   std::uint64_t columns_;
   std::int64_t capacity_;
   std::int64_t buffer_rows_;

@@ -1,5 +1,9 @@
 #include "network.hpp"
 
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <numeric>
 
@@ -90,6 +94,22 @@ void network::agree(const std::exception_ptr& problem) const {
 std::uint64_t network::from_first_rank(std::uint64_t value) const {
   MPI_Bcast(&value, 1, MPI_UINT64_T, 0, all_);
   return value;
+}
+
+int network::own_cores() const {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  std::array<int, CPU_SETSIZE> sharers{};
+  for (int core = 0; core < CPU_SETSIZE; ++core) sharers[core] = CPU_ISSET(core, &allowed) ? 1 : 0;
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(all_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  MPI_Allreduce(MPI_IN_PLACE, sharers.data(), CPU_SETSIZE, MPI_INT, MPI_SUM, node);
+  MPI_Comm_free(&node);
+  double cores = 0.01;  // for rounding errors
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &allowed)) cores += 1.0 / sharers[core];
+  }
+  return std::max(static_cast<int>(cores), 1);
 }
 
 int network::connect(const std::optional<std::vector<int>>& targets, std::int64_t row_bytes) {

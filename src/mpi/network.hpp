@@ -52,6 +52,8 @@ class network {
   // If any rank has a problem, all throw that of the lowest such rank.
   void agree(const std::exception_ptr& problem) const;
   [[nodiscard]] std::uint64_t from_first_rank(std::uint64_t value) const;
+  // This rank's part of the cores that it may run on, which others may share. At least 1.
+  [[nodiscard]] int own_cores() const;
 
   // From now on, talks only to `targets`, if given, and to the ranks that named this one. Returns
   // the number of sources, whose messages come in the order of their ranks.

@@ -1,5 +1,6 @@
 keepif_add_program(keepif_mpi_tests migrate_test.cu)
 target_link_libraries(keepif_mpi_tests PRIVATE keepif_test_support keepif::mpi)
+keepif_use_openmp(keepif_mpi_tests)
 
 foreach(ranks 1 2 3 8)
   keepif_add_mpi_test(mpi.${ranks}_ranks.cpu ${ranks} $<TARGET_FILE:keepif_mpi_tests>

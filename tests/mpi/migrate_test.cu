@@ -1,6 +1,10 @@
 // Every rank works out where all ranks' rows must be, and checks its own.
 #include <keepif/mpi.hpp>
 
+#include <omp.h>
+
+#include <thread>
+
 #include "../support/trial.hpp"
 
 #ifdef __CUDACC__
@@ -301,6 +305,24 @@ TYPED_TEST(Migrate, AMistakeOnOneRank) {
     });
   }
   j.try_rule(through, {route::anywhere});
+}
+
+// The name has to match the filter that picks the CPU's tests.
+TEST(Threads_cpu, RanksShareOutTheCores) {
+  job<host> j(10);
+  auto through = j.connect({10});
+  const int before = omp_get_max_threads();
+  omp_set_num_threads(1000);
+  int threads = 0;
+  keepif::mpi::migrate(through, j.ws, j.t, [&](index /*row*/) {
+    threads = omp_get_max_threads();
+    return rank;
+  });
+  EXPECT_EQ(omp_get_max_threads(), 1000);
+  omp_set_num_threads(before);
+  EXPECT_GE(threads, 1);
+  MPI_Allreduce(MPI_IN_PLACE, &threads, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  EXPECT_LE(threads, std::max(ranks, static_cast<int>(std::thread::hardware_concurrency())));
 }
 
 }  // namespace

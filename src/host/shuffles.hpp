@@ -24,18 +24,21 @@ struct shuffle_table {
 template <class Unit, std::size_t Rows, std::size_t RowUnits>
 inline constexpr shuffle_table<Unit, Rows, RowUnits> shuffles;
 
-inline constexpr auto tripled_bytes = [] {
+// For each byte, its bits `Times` over.
+template <int Times>
+inline constexpr auto repeated_bits = [] {
   std::array<std::uint32_t, 256> table{};
-  for (unsigned byte = 1; byte < 256; ++byte) table[byte] = table[byte / 2] << 3 | byte % 2 * 7;
+  for (unsigned byte = 1; byte < 256; ++byte) {
+    table[byte] = table[byte / 2] << Times | byte % 2 * ((1 << Times) - 1);
+  }
   return table;
 }();
 
 // One of the three words that hold each bit of `word` three times.
 inline std::uint64_t tripled(std::uint64_t word, std::uint64_t third) {
   const std::uint64_t bits = word >> 21 * third;  // `third` of the first one's lanes came earlier
-  return (tripled_bytes[bits & 255] | std::uint64_t{tripled_bytes[bits >> 8 & 255]} << 24) >>
-             third |
-         std::uint64_t{tripled_bytes[bits >> 16 & 255]} << (48 - third);
+  const auto byte = [&](int i) -> std::uint64_t { return repeated_bits<3>[bits >> 8 * i & 255]; };
+  return (byte(0) | byte(1) << 24) >> third | byte(2) << (48 - third);
 }
 
 }  // namespace keepif::detail::cpu::simd

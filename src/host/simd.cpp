@@ -84,15 +84,24 @@ template <class T>
 constexpr bool has_compress =
     HWY_TARGET <= HWY_AVX3_DL || ((HWY_MAX_BYTES > 32 || HWY_HAVE_SCALABLE) && sizeof(T) >= 4);
 
+// With a fast Compress, four columns gain nothing, and crowd the lines to be stored out of the
+// cache.
+constexpr int most_columns = has_compress<std::uint32_t> ? 2 : 4;
+
 // Packs the chosen rows of one vector at its front. A vector has `rows()` of them.
+// Rows of 8 bytes are two lanes each, because Compress on such lanes is the slow kind everywhere.
 template <class T>
 struct native_packer {
-  hn::CappedTag<T, vector_rows> d;
+  using unit = std::conditional_t<sizeof(T) == 8, std::uint32_t, T>;
+  hn::CappedTag<unit, vector_rows> d;
 
-  [[nodiscard]] HWY_INLINE std::size_t rows() const { return hn::Lanes(d); }
+  [[nodiscard]] HWY_INLINE std::size_t rows() const {
+    return hn::Lanes(d) * sizeof(unit) / sizeof(T);
+  }
 
   [[nodiscard]] HWY_INLINE auto pack(const T* from, std::uint64_t bits) const {
-    return hn::Compress(hn::LoadU(d, from),
+    if (sizeof(T) == 8) bits = repeated_bits<2>[bits];
+    return hn::Compress(hn::LoadU(d, reinterpret_cast<const unit*>(from)),
                         hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&bits)));
   }
 };
@@ -159,7 +168,7 @@ HWY_INLINE std::size_t compress_word(std::uint64_t word, const T* const (&in)[Co
 
 // word_at(rows, w) chooses among the w-th 64 rows, given those of the first column.
 template <class T, std::size_t Columns, class WordAt>
-char* compress_as(const run& rows, char* to, WordAt word_at) {
+HWY_FLATTEN char* compress_as(const run& rows, char* to, WordAt word_at) {
   const T* in[Columns];
   T* out[Columns];
   for (std::size_t c = 0; c < Columns; ++c) {
@@ -182,27 +191,23 @@ std::int64_t compress_by(const run& rows, std::int64_t bytes, char*& to, WordAt 
     using T = decltype(row);
     if (rows.columns.count == 1) return compress_as<T, 1>(rows, to, word_at);
     if (rows.columns.count == 2) return compress_as<T, 2>(rows, to, word_at);
-    return compress_as<T, 4>(rows, to, word_at);
+    return compress_as<T, most_columns>(rows, to, word_at);
   });
   return rows.words;
 }
 
-// With a fast Compress, four columns gain nothing, and crowd the lines to be stored out of the
-// cache.
-int best_group_size() { return has_compress<std::uint32_t> ? 2 : 4; }
+int best_group_size() { return most_columns; }
 
 std::int64_t compress_words(const run& rows, const std::uint64_t* mask, std::uint64_t flip,
                             char*& to) {
   const std::int64_t bytes = rows.columns.bytes;
-  if (bytes % 3 != 0) {
-    return compress_by(rows, bytes, to,
-                       [=](const void* /*rows*/, std::int64_t w) { return mask[w] ^ flip; });
-  }
-  // A row of three numbers is three lanes.
+  const bool triples = bytes % 3 == 0;  // a row of three numbers is three lanes
   const auto lanes_at = [=](const void* /*rows*/, std::uint64_t w) {
-    return tripled(mask[w / 3] ^ flip, w % 3);
+    return triples ? tripled(mask[w / 3] ^ flip, w % 3) : mask[w] ^ flip;
   };
-  return compress_by({rows.columns, rows.first, 3 * rows.words}, bytes / 3, to, lanes_at) / 3;
+  const int lanes = triples ? 3 : 1;
+  return compress_by({rows.columns, rows.first, lanes * rows.words}, bytes / lanes, to, lanes_at) /
+         lanes;
 }
 
 std::int64_t sift_words(const run& keys, const range_test& range, std::uint64_t* mask, char*& to) {

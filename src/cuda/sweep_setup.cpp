@@ -46,11 +46,13 @@ bool prepare_sweep(const device_shape& device, const budget& room, const job& j,
   const std::int64_t widest = moves ? t.widest() : 0;
   const int max_rows = std::min(rows_that_fit(room.pool_bytes, input_bytes, selector.input_count),
                                 rows_that_fit(room.pool_bytes, widest));
-  const bool narrow_key = args.written == 0 && input_bytes * tuning::narrow_key_ratio < widest;
-  const bool narrow_rows =
-      moves && selector.range != nullptr && t.row_bytes <= tuning::narrow_row_bytes;
-  if ((narrow_key || narrow_rows) && t.capacity() * t.row_bytes > tuning::large_table_bytes)
-    return false;
+  const std::int64_t bytes = t.capacity() * t.row_bytes;
+  const bool narrow_key = args.written == 0 && input_bytes * tuning::narrow_key_ratio < widest &&
+                          bytes > tuning::large_table_bytes;
+  const bool narrow_rows = moves && selector.range != nullptr &&
+                           t.row_bytes <= tuning::narrow_row_bytes &&
+                           bytes > tuning::large_narrow_table_bytes;
+  if (narrow_key || narrow_rows) return false;
   if (load.strips > max_strips || max_rows < room.shortest_tile(t)) return false;
 
   args.table = j.rows;

@@ -49,7 +49,7 @@ template <class Labels>
 __device__ unsigned label_rows(const tally_args& args, const Labels& labels, std::int64_t first,
                                const warp_share& share, tally_totals& totals, bad_label& bad) {
   using label = decltype(as_label(labels(first)));
-  constexpr int unroll = tuning::plan_unroll;
+  constexpr int unroll = tuning::label_unroll;
   const int outboxes = args.split.outboxes;
   std::uint32_t* counts = settled_shared(totals.rows);
   unsigned word = 0;

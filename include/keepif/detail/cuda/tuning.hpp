@@ -43,6 +43,7 @@ inline constexpr int copy_tile_bytes = 80 << 10;
 // Rows that a thread loads before it uses the first.
 inline constexpr int gather_unroll = 8;
 inline constexpr int test_unroll = 4;
+inline constexpr int label_unroll = 16;
 inline constexpr int plan_unroll = 8;
 inline constexpr int plan_blocks_per_sm = 6;
 
@@ -50,7 +51,9 @@ inline constexpr int plan_blocks_per_sm = 6;
 // hold too few keys to keep the look-back busy, and a separate plan is faster.
 inline constexpr long long large_table_bytes = 64LL << 20;
 inline constexpr int narrow_key_ratio = 4;
-// So it is where rows have no more bytes than this: the plan compares several keys at once.
+// So it is from a smaller size where rows have no more bytes than this, because the plan compares
+// several keys at once.
 inline constexpr int narrow_row_bytes = 3;
+inline constexpr long long large_narrow_table_bytes = 12LL << 20;
 
 }  // namespace keepif::detail::gpu::tuning

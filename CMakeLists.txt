@@ -1,9 +1,14 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(
   keepif
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "Stable in-place compaction of many arrays, on the GPU and the CPU"
   LANGUAGES CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  message(FATAL_ERROR "keepif needs GCC 13 or later, because it is written in C++23 and uses <format>; "
+                      "${CMAKE_CXX_COMPILER} is GCC ${CMAKE_CXX_COMPILER_VERSION}. Name a newer one in CXX.")
+endif()
 
 include(CheckLanguage)
 include(GNUInstallDirs)
@@ -11,24 +16,12 @@ include(GNUInstallDirs)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # there are none, and the scan would read each file twice
 
-if(NOT DEFINED KEEPIF_CUDA)
-  check_language(CUDA)
-endif()
-set(found_nvcc OFF)
-if(CMAKE_CUDA_COMPILER)
-  set(found_nvcc ON)
-endif()
-option(KEEPIF_CUDA "Build the GPU back end" ${found_nvcc})
+include(cmake/cuda.cmake)
 option(KEEPIF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KEEPIF_BUILD_BENCHMARKS "Build the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(KEEPIF_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
-
-if(KEEPIF_CUDA)
-  include(cmake/cuda.cmake)
-else()
-  message(STATUS "keepif: no CUDA, so only keepif::host is built")
-endif()
 include(cmake/targets.cmake)
 
 add_subdirectory(src)

@@ -11,6 +11,6 @@ if(TARGET keepif_mpi)
   install(EXPORT keepif-mpi-targets NAMESPACE keepif:: DESTINATION ${package_dir})
 endif()
 
-write_basic_package_version_file(keepif-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(keepif-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/keepif-config.cmake ${PROJECT_BINARY_DIR}/keepif-config-version.cmake
         DESTINATION ${package_dir})

@@ -5,13 +5,15 @@ function(keepif_configure target)
   target_compile_options(
     ${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${cuda_warnings};--extended-lambda>")
-  set_target_properties(${target} PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF CUDA_STANDARD 17)
+  set_target_properties(${target} PROPERTIES C_STANDARD 23 C_EXTENSIONS OFF CXX_STANDARD 23 CXX_EXTENSIONS OFF
+                                             CUDA_STANDARD 20)
 endfunction()
 
 function(keepif_configure_library target)
   keepif_configure(${target})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   # A parent project with no build type would otherwise get an unoptimised library.
   target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)
   set_target_properties(

@@ -31,7 +31,6 @@ function(keepif_add_c_example name)
 endfunction()
 
 keepif_add_c_example(from_c from_c.c)
-set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
 if(CMAKE_Fortran_COMPILER)
   keepif_add_c_example(from_fortran ../bindings/fortran/keepif.f90 from_fortran.F90)

@@ -19,12 +19,13 @@ def clang_flags(entry: dict[str, str]) -> list[str]:
         if flag.startswith(("-D", "-I")):
             flags.append(flag if ours else re.sub("^-I", "-isystem", flag))
     if entry["file"].endswith(".c"):
-        return [*flags, "-std=c99"]
+        return [*flags, "-std=c23"]
     if entry["file"].endswith(".cu"):
         cuda = Path(shutil.which("nvcc") or "").resolve().parents[1]
         flags += ["-xcuda", f"--cuda-path={cuda}", "--cuda-host-only", "--cuda-gpu-arch=sm_90"]
         flags += [f"-isystem{cuda}/include/cccl", "-Wno-unknown-cuda-version"]
-    return [*flags, "-std=c++17", "-fopenmp"]
+        return [*flags, "-std=c++20", "-fopenmp"]
+    return [*flags, "-std=c++23", "-fopenmp"]
 
 
 def tidy(entry: dict[str, str]) -> bool:

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <keepif/table.hpp>
-#include <keepif/workspace.hpp>
+#include <keepif/detail/call.hpp>
 
 namespace keepif {
 
 namespace detail {
-KEEPIF_API void append(backend* ws, const table_data& t, const table& source, CUstream_st* s);
+KEEPIF_API void append(const call& c, const table_view& source);
 }
 
 /// Copies the live rows of `source`, which has the same columns, behind those of `t`.
@@ -14,7 +13,7 @@ KEEPIF_API void append(backend* ws, const table_data& t, const table& source, CU
 template <class Space>
 void append(workspace<Space>& ws, const table& t, const table& source,
             detail::stream_of<Space> s = {}) {
-  detail::append(ws.backend(), t.data(), source, s.get());
+  detail::append(detail::make_call(ws, t.view(), s), source.view());
 }
 
 }  // namespace keepif

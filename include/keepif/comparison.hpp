@@ -1,44 +1,46 @@
 // Predicates that are compiled into the library, so that they need no nvcc.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
-#include <keepif/detail/range_test.hpp>
+#include <keepif/detail/key_test.hpp>
 
 namespace keepif {
 
 /// A comparison of keys of type `T` with a threshold. It gives what the C++ operator gives.
 template <class T>
 class comparison {
-  static_assert((std::is_arithmetic_v<T> || std::is_enum_v<T>) && sizeof(T) <= 8,
+  static_assert(((std::is_integral_v<T> || std::is_enum_v<T>) && sizeof(T) <= 8) ||
+                    (std::is_floating_point_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)),
                 "keepif: comparisons take integers, enums, float and double; "
                 "use a callable for other keys");
 
  public:
   explicit comparison(detail::relation op, T a = {}, T b = {})
-      : test_(detail::make_range_test(kind(), sizeof(T), op, bits(a), bits(b))) {}
+      : test_(detail::make_key_test(type(), op, number(a), number(b))) {}
 
-  [[nodiscard]] const detail::range_test& test() const noexcept { return test_; }
+  [[nodiscard]] const detail::key_test& test() const noexcept { return test_; }
 
  private:
-  static constexpr detail::number_kind kind() {
-    using number = typename std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>,
-                                               std::common_type<T>>::type;
-    if (std::is_floating_point_v<number>) return detail::number_kind::floating_point;
-    return std::is_signed_v<number> ? detail::number_kind::signed_integer
-                                    : detail::number_kind::unsigned_integer;
+  static constexpr detail::number_type type() {
+    using enum detail::number_kind;
+    using plain = typename std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>,
+                                              std::type_identity<T>>::type;
+    if (std::is_floating_point_v<plain>) return {floating_point, sizeof(T)};
+    return {std::is_signed_v<plain> ? signed_integer : unsigned_integer, sizeof(T)};
   }
 
-  static std::uint64_t bits(T value) {
-    static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-    std::uint64_t result = 0;
-    std::memcpy(&result, &value, sizeof value);
+  static detail::number number(T value) {
+    static_assert(std::endian::native == std::endian::little);
+    detail::number result{type(), 0};
+    std::memcpy(&result.bits, &value, sizeof value);
     return result;
   }
 
-  detail::range_test test_;
+  detail::key_test test_;
 };
 
 template <class T>

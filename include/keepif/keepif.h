@@ -1,4 +1,5 @@
-/* keepif for C99, and for any language that can call C. Link with keepif::c, or -lkeepif_c.
+/* keepif for C99 and later, and for any language that can call C. Link with keepif::c, or
+ * -lkeepif_c.
  *
  * The verbs are those of keepif.hpp. Each takes a `stream` last: a cudaStream_t for a device
  * workspace, where NULL is the legacy default stream, and NULL for a host workspace. */
@@ -32,11 +33,39 @@ typedef enum keepif_status {
   KEEPIF_CUDA_FAILURE
 } keepif_status;
 
+/* The causes whose remedy depends on the caller's language. */
+typedef enum keepif_reason {
+  KEEPIF_REASON_GENERAL = 0,       /* any other: the remedy reads the same in every language */
+  KEEPIF_REASON_COLUMNS_OVERLAP,   /* two columns share some of their memory */
+  KEEPIF_REASON_KEY_NOT_A_COLUMN,  /* a key would be left behind, and is not marked external */
+  KEEPIF_REASON_KEY_INSIDE_COLUMN, /* a key is a part of a wider column */
+  KEEPIF_REASON_LABELS_OVERLAP,    /* labels share memory with a column without being it */
+  KEEPIF_REASON_UNKNOWN_LABEL,     /* `row` has the label `needed`, with `capacity` outboxes */
+  KEEPIF_REASON_NO_SPILL_AREA,     /* the workspace was not made for partition */
+  KEEPIF_REASON_WAIT_IN_CAPTURE,   /* a call that waits was made while a graph is captured */
+  KEEPIF_REASON_IN_HOST_MEMORY,    /* memory that the GPU cannot use */
+  KEEPIF_REASON_IN_GPU_MEMORY,     /* memory that the CPU cannot use */
+  KEEPIF_REASON_OTHER_GPU_CURRENT, /* the current GPU is not the workspace's */
+  KEEPIF_REASON_NO_GPU,
+  KEEPIF_REASON_BUILT_WITHOUT_CUDA
+} keepif_reason;
+
+/* A failure in parts, from which a binding builds a message in its own terms. */
+typedef struct keepif_failure {
+  keepif_status status;
+  keepif_reason reason;
+  const char* problem; /* {0} and {1} stand for the two `columns` */
+  const char* remedy;  /* may be empty; unless the reason is general, it is written for C++ */
+  int64_t columns[2];  /* their places in their table's list, or -1 */
+  int64_t row;         /* or -1 */
+  int64_t needed;      /* the size asked for, or the value that was out of range; or 0 */
+  int64_t capacity;    /* the size that was available, or the bound that was broken */
+} keepif_failure;
+
 /* These describe the calling thread's latest failure, until its next one. */
-const char* keepif_last_error(void);
-/* The size asked for, or the value that was out of range; 0 where neither applies. */
+const keepif_failure* keepif_last_failure(void);
+const char* keepif_last_error(void); /* the whole message */
 int64_t keepif_last_needed(void);
-/* The size that was available, or the bound that was broken. */
 int64_t keepif_last_capacity(void);
 
 /* A `bool` is KEEPIF_UINT8. */
@@ -88,6 +117,18 @@ void keepif_workspace_destroy(keepif_workspace* ws);
 /* A word in the workspace's memory space that is nonzero while an error is recorded. */
 const int* keepif_failed_flag(const keepif_workspace* ws);
 
+/* Makes `ws` the table's own workspace, for programs that keep one for each table.
+ *
+ * A failure on the GPU stops a workspace until it has been reported. With this, a failure in
+ * keepif_extract, keepif_split or keepif_append stops the workspace of every bound table that the
+ * call named, and a table that is stopped stops such a call. keepif_size or keepif_check on any of
+ * them reports the failure, once, and frees them all. A call also locks the bound tables that it
+ * names, so threads may share one. It does not order their streams.
+ *
+ * Verbs on the table must then be given that workspace. The two may be destroyed in either order.
+ */
+keepif_status keepif_table_bind(keepif_table* table, keepif_workspace* ws);
+
 /* ---- Selectors ---- */
 
 typedef enum keepif_relation {
@@ -112,6 +153,11 @@ keepif_selector keepif_keep_if(const void* key, keepif_type type, keepif_relatio
                                const void* a, const void* b);
 keepif_selector keepif_drop_if(const void* key, keepif_type type, keepif_relation relation,
                                const void* a, const void* b);
+/* The same with thresholds of any type, where 0 stands for the key's. The comparison is exact, so
+ * an integer key is greater than 0.5 from 1 on. Rows that pass are kept if `keep` is nonzero. */
+keepif_selector keepif_compare(const void* key, keepif_type type, keepif_relation relation,
+                               const void* a, keepif_type a_type, const void* b, keepif_type b_type,
+                               int keep);
 /* By mask[i] != 0. The mask moves only if it is also a column. */
 keepif_selector keepif_keep_where(const void* mask, keepif_type type);
 keepif_selector keepif_drop_where(const void* mask, keepif_type type);
@@ -169,6 +215,26 @@ keepif_status keepif_size_async(keepif_workspace* ws, const keepif_table* table,
 keepif_status keepif_size(keepif_workspace* ws, const keepif_table* table, int64_t* rows,
                           void* stream);
 keepif_status keepif_check(keepif_workspace* ws, void* stream);
+
+/* From C11 on, the thresholds of keepif_keep_if and keepif_drop_if are read as the type that they
+ * have. A pointer to void, char or unsigned char is taken to point to the key's type. */
+#if !defined(__cplusplus) && __STDC_VERSION__ >= 201112L
+/* clang-format off */
+#define KEEPIF_POINTS_TO(T, type) T*: (type), const T*: (type)
+#define KEEPIF_TYPE_AT(address) (keepif_type)_Generic((address),                                  \
+    KEEPIF_POINTS_TO(float, KEEPIF_FLOAT32), KEEPIF_POINTS_TO(double, KEEPIF_FLOAT64),            \
+    KEEPIF_POINTS_TO(short, KEEPIF_INT16), KEEPIF_POINTS_TO(unsigned short, KEEPIF_UINT16),       \
+    KEEPIF_POINTS_TO(int, KEEPIF_INT32), KEEPIF_POINTS_TO(unsigned, KEEPIF_UINT32),               \
+    KEEPIF_POINTS_TO(long, KEEPIF_INT64), KEEPIF_POINTS_TO(unsigned long, KEEPIF_UINT64),         \
+    KEEPIF_POINTS_TO(long long, KEEPIF_INT64), KEEPIF_POINTS_TO(unsigned long long, KEEPIF_UINT64),\
+    KEEPIF_POINTS_TO(signed char, KEEPIF_INT8), KEEPIF_POINTS_TO(_Bool, KEEPIF_UINT8),            \
+    KEEPIF_POINTS_TO(long double, -1), default: 0)
+/* clang-format on */
+#define keepif_keep_if(key, type, relation, a, b) \
+  keepif_compare(key, type, relation, a, KEEPIF_TYPE_AT(a), b, KEEPIF_TYPE_AT(b), 1)
+#define keepif_drop_if(key, type, relation, a, b) \
+  keepif_compare(key, type, relation, a, KEEPIF_TYPE_AT(a), b, KEEPIF_TYPE_AT(b), 0)
+#endif
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

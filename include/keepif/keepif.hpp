@@ -1,4 +1,4 @@
-// keepif for any C++17 compiler. To run your own callables on the GPU, include keepif.cuh.
+// keepif for any C++20 compiler. To run your own callables on the GPU, include keepif.cuh.
 #pragma once
 
 #include <keepif/append.hpp>
@@ -9,6 +9,7 @@
 #include <keepif/error.hpp>
 #include <keepif/extract.hpp>
 #include <keepif/options.hpp>
+#include <keepif/parallel.hpp>
 #include <keepif/partition.hpp>
 #include <keepif/select_indices.hpp>
 #include <keepif/selector.hpp>

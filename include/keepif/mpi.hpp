@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include <keepif/detail/destinations.hpp>
+#include <keepif/detail/peer_map.hpp>
 #include <keepif/keepif.hpp>
 
 namespace keepif::mpi {
@@ -17,8 +17,8 @@ struct settings {
   /// The most rows that this rank sends in one call, to all ranks together; and the most it
   /// receives.
   std::int64_t buffer_rows = 0;
-  /// The only ranks that this one sends to; repeats and its own rank are allowed. Either every rank
-  /// gives a list, or none does.
+  /// The only ranks that this one sends to; repeats, its own rank and MPI_PROC_NULL are ignored.
+  /// Either every rank gives a list, or none does.
   std::optional<std::vector<int>> neighbours = std::nullopt;
   /// Hand device memory straight to MPI, and do not stage it in pinned memory.
   bool cuda_aware = false;
@@ -43,8 +43,8 @@ struct KEEPIF_API exchange_deleter {
 
 KEEPIF_API exchange* make_exchange(bool gpu, MPI_Comm comm, const table& t,
                                    const mpi::settings& wanted);
-KEEPIF_API mpi::migration migrate(exchange* through, backend* ws, const table& t,
-                                  const destinations& to, CUstream_st* s);
+KEEPIF_API const peer_map& peers_of(const exchange* through);
+KEEPIF_API mpi::migration migrate(exchange& through, const call& c, const labelling& to);
 
 }  // namespace keepif::detail
 
@@ -72,9 +72,10 @@ class exchanger {
 /// moves.
 template <class Space, class Destinations>
 migration migrate(exchanger<Space>& through, workspace<Space>& ws, const table& t,
-                  const Destinations& destination, detail::stream_of<Space> s = {}) {
-  return detail::migrate(through.state(), ws.backend(), t,
-                         detail::erase_destinations<Space>(destination), s.get());
+                  Destinations&& destination, detail::stream_of<Space> s = {}) {
+  const auto labels = detail::make_labels<Space>(destination, detail::peers_of(through.state()));
+  return detail::migrate(*through.state(), detail::make_call(ws, t.view(), s),
+                         detail::erase<Space>(labels));
 }
 
 }  // namespace keepif::mpi

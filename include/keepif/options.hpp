@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
-#include <keepif/detail/array.hpp>
+#include <keepif/detail/integers.hpp>
 
 namespace keepif {
 
@@ -32,7 +31,7 @@ class options {
   }
 
   /// The same, read from `address` when the verb runs.
-  template <class Pointer, class = detail::element_t<Pointer>>
+  template <detail::array_like Pointer>
   options& first_row(Pointer&& address) {
     values_.first_row = 0;
     values_.first_row_at = detail::as_input_integers(std::forward<Pointer>(address));
@@ -40,21 +39,21 @@ class options {
   }
 
   /// Receives, for each old row, its new index, or -1 if it left the table.
-  template <class Array>
+  template <detail::array_like Array>
   options& old_to_new(Array&& map) {
     values_.old_to_new = detail::as_integers(std::forward<Array>(map));
     return *this;
   }
 
   /// Receives, for each new row, its old index.
-  template <class Array>
+  template <detail::array_like Array>
   options& new_to_old(Array&& map) {
     values_.new_to_old = detail::as_integers(std::forward<Array>(map));
     return *this;
   }
 
   /// Receives the new count; the table's own count is then left as it is.
-  template <class Pointer>
+  template <detail::array_like Pointer>
   options& new_count(Pointer&& address) {
     values_.new_count = detail::as_integers(std::forward<Pointer>(address));
     return *this;

@@ -12,16 +12,17 @@ KEEPIF_API void select_indices(const call& c, const selection& selector, const i
 }
 
 /// Writes the indices of the kept rows, in order, and their number. The table is not changed.
-template <class Space, class Selector, class Indices, class Count>
+template <class Space, detail::selector_like Selector, class Indices, class Count>
 void select_indices(workspace<Space>& ws, const table& t, const Selector& selector,
                     Indices&& indices, Count&& count, const options& opts,
                     detail::stream_of<Space> s = {}) {
-  detail::select_indices(detail::make_call(ws, t, opts, s), detail::erase<Space, true>(selector),
+  detail::select_indices(detail::make_call(ws, t.view(), s, opts),
+                         detail::erase<Space, true>(selector),
                          detail::as_integers(std::forward<Indices>(indices)),
                          detail::as_integers(std::forward<Count>(count)));
 }
 
-template <class Space, class Selector, class Indices, class Count>
+template <class Space, detail::selector_like Selector, class Indices, class Count>
 void select_indices(workspace<Space>& ws, const table& t, const Selector& selector,
                     Indices&& indices, Count&& count, detail::stream_of<Space> s = {}) {
   keepif::select_indices(ws, t, selector, std::forward<Indices>(indices),

@@ -14,26 +14,26 @@ namespace detail {
 
 template <class T, class Predicate>
 callable_selector<Predicate, const T> select(input_ref<T> key, Predicate predicate, bool keep) {
-  return {std::move(predicate), keep, {make_input("the key", key)}};
+  return make_selector<const T>(std::move(predicate), keep, make_input("the key", key));
 }
 
 template <class T, class Threshold>
-range_selector select(input_ref<T> key, comparison<Threshold> predicate, bool keep) {
+comparison_selector select(input_ref<T> key, comparison<Threshold> predicate, bool keep) {
   static_assert(std::is_same_v<std::remove_cv_t<T>, Threshold>,
                 "keepif: the threshold must have exactly the key's type, "
                 "such as greater(0.5f) for a float key");
-  range_test test = predicate.test();
+  key_test test = predicate.test();
   test.inside = test.inside == keep;
   return {make_input("the key", key), test};
 }
 
 template <class T>
-range_selector select(input_ref<T> key, is_finite_t /*predicate*/, bool keep) {
+comparison_selector select(input_ref<T> key, is_finite_t /*predicate*/, bool keep) {
   return select(key, comparison<std::remove_cv_t<T>>(relation::finite), keep);
 }
 
 template <class T>
-range_selector select_nonzero(input_ref<T> mask, bool keep) {
+comparison_selector select_nonzero(input_ref<T> mask, bool keep) {
   static_assert(std::is_integral_v<T>, "keepif: a mask holds bool or integers");
   mask.external = true;
   return {make_input("the mask", mask), {0, 0, 0, !keep}};
@@ -42,7 +42,7 @@ range_selector select_nonzero(input_ref<T> mask, bool keep) {
 }  // namespace detail
 
 /// Says that a key is not one of the table's columns, and is meant to stay as it is.
-template <class Array>
+template <detail::array_like Array>
 auto external(Array&& key) {
   auto ref = detail::as_input(std::forward<Array>(key));
   ref.external = true;
@@ -50,23 +50,23 @@ auto external(Array&& key) {
 }
 
 /// Keeps row `i` when `predicate(key[i])`. The key must be a column, or be marked `external`.
-template <class Key, class Predicate>
+template <detail::input_like Key, class Predicate>
 auto keep_if(Key&& key, Predicate predicate) {
   return detail::select(detail::as_input(std::forward<Key>(key)), std::move(predicate), true);
 }
 
-template <class Key, class Predicate>
+template <detail::input_like Key, class Predicate>
 auto drop_if(Key&& key, Predicate predicate) {
   return detail::select(detail::as_input(std::forward<Key>(key)), std::move(predicate), false);
 }
 
 /// Keeps row `i` when `mask[i] != 0`. The mask moves only if it is also a column.
-template <class Mask>
+template <detail::input_like Mask>
 auto keep_where(Mask&& mask) {
   return detail::select_nonzero(detail::as_input(std::forward<Mask>(mask)), true);
 }
 
-template <class Mask>
+template <detail::input_like Mask>
 auto drop_where(Mask&& mask) {
   return detail::select_nonzero(detail::as_input(std::forward<Mask>(mask)), false);
 }
@@ -74,12 +74,12 @@ auto drop_where(Mask&& mask) {
 /// Keeps row `i` when `predicate(i)`. It may read any row, and sees the table as it was.
 template <class Predicate>
 detail::callable_selector<Predicate> keep_rows(Predicate predicate) {
-  return {std::move(predicate), true, {}};
+  return detail::make_selector(std::move(predicate), true);
 }
 
 template <class Predicate>
 detail::callable_selector<Predicate> drop_rows(Predicate predicate) {
-  return {std::move(predicate), false, {}};
+  return detail::make_selector(std::move(predicate), false);
 }
 
 }  // namespace keepif

@@ -4,51 +4,48 @@
 #include <cstdint>
 #include <utility>
 
-#include <keepif/detail/array.hpp>
-#include <keepif/table.hpp>
-#include <keepif/workspace.hpp>
+#include <keepif/detail/call.hpp>
 
 namespace keepif {
 
 namespace detail {
-// With no table it only checks for errors.
-KEEPIF_API std::int64_t wait_for_size(backend* ws, const table_data* t, CUstream_st* s);
-KEEPIF_API void set_size(backend* ws, const table_data& t, std::int64_t rows, CUstream_st* s);
-KEEPIF_API void size_async(backend* ws, const table_data& t, const integers& to, CUstream_st* s);
+// With an empty view it only checks for errors.
+KEEPIF_API std::int64_t wait_for_size(const call& c);
+KEEPIF_API void set_size(const call& c, std::int64_t rows);
+KEEPIF_API void size_async(const call& c, const integers& to);
 }  // namespace detail
 
 /// Waits for the stream, throws and clears any recorded error, and returns the live count.
 inline std::int64_t size(workspace<device_space>& ws, const table& t, stream s) {
-  return detail::wait_for_size(ws.backend(), &t.data(), s.get());
+  return detail::wait_for_size(detail::make_call(ws, t.view(), s));
 }
 
-inline std::int64_t size(workspace<host_space>& ws, const table& t,
-                         host_space::stream_type /*none*/ = {}) {
-  return detail::wait_for_size(ws.backend(), &t.data(), nullptr);
+inline std::int64_t size(workspace<host_space>& ws, const table& t, detail::no_stream s = {}) {
+  return detail::wait_for_size(detail::make_call(ws, t.view(), s));
 }
 
 /// Waits for the stream, and throws and clears any recorded error.
 inline void check(workspace<device_space>& ws, stream s) {
-  detail::wait_for_size(ws.backend(), nullptr, s.get());
+  detail::wait_for_size(detail::make_call(ws, {}, s));
 }
 
-inline void check(workspace<host_space>& ws, host_space::stream_type /*none*/ = {}) {
-  detail::wait_for_size(ws.backend(), nullptr, nullptr);
+inline void check(workspace<host_space>& ws, detail::no_stream s = {}) {
+  detail::wait_for_size(detail::make_call(ws, {}, s));
 }
 
 /// Sets the live count, in stream order.
 template <class Space>
 void set_size(workspace<Space>& ws, const table& t, std::int64_t rows,
               detail::stream_of<Space> s = {}) {
-  detail::set_size(ws.backend(), t.data(), rows, s.get());
+  detail::set_size(detail::make_call(ws, t.view(), s), rows);
 }
 
 /// Copies the live count to `*pinned`, in stream order and without waiting.
-template <class Space, class Pointer>
+template <class Space, detail::array_like Pointer>
 void size_async(workspace<Space>& ws, const table& t, Pointer&& pinned,
                 detail::stream_of<Space> s = {}) {
-  detail::size_async(ws.backend(), t.data(), detail::as_integers(std::forward<Pointer>(pinned)),
-                     s.get());
+  detail::size_async(detail::make_call(ws, t.view(), s),
+                     detail::as_integers(std::forward<Pointer>(pinned)));
 }
 
 }  // namespace keepif

@@ -16,9 +16,9 @@ callable_selector<Step, Elements...> make_update(Step step, input_ref<Elements>.
   static_assert((!std::is_const_v<Elements> || ...),
                 "keepif: update_and_compact needs a column that is not const; to filter alone, "
                 "use compact");
-  return {std::move(step),
-          true,
-          {make_input("an array to update", columns, !std::is_const_v<Elements>)...}};
+  return make_selector<Elements...>(
+      std::move(step), true,
+      make_input("an array to update", columns, !std::is_const_v<Elements>)...);
 }
 
 }  // namespace detail

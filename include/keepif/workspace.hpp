@@ -14,7 +14,7 @@ namespace detail {
 
 // Stands in the place of the stream in host verbs, which take none.
 struct no_stream {
-  [[nodiscard]] static CUstream_st* get() noexcept { return nullptr; }
+  [[nodiscard]] static native_stream get() noexcept { return nullptr; }
 };
 
 class backend;
@@ -56,7 +56,7 @@ namespace detail {
 template <class Space>
 inline constexpr bool on_device = std::is_same_v<Space, device_space>;
 template <class Space>
-using stream_of = typename Space::stream_type;
+using stream_of = Space::stream_type;
 }  // namespace detail
 
 /// All the scratch memory that the verbs need. It serves one call at a time, on any table whose

@@ -1,16 +1,15 @@
 #include "arguments.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstring>
+#include <utility>
 
 namespace keepif::detail::c {
 
 namespace {
 
-struct number_type {
-  number_kind kind;
-  int bytes;  // 0 if it is no keepif_type
-};
-
+// It has no bytes if it is no keepif_type.
 number_type describe(int type) {
   if (type < KEEPIF_INT8 || type > KEEPIF_FLOAT64) return {};
   if (type >= KEEPIF_FLOAT32) return {number_kind::floating_point, 4 << (type - KEEPIF_FLOAT32)};
@@ -18,10 +17,15 @@ number_type describe(int type) {
   return {number_kind::signed_integer, 1 << (type - KEEPIF_INT8)};
 }
 
+number_type checked_type(int type, const char* name) {
+  if (describe(type).bytes == 0) {
+    fail(errc::invalid_argument, "the type of {}, {}, is no keepif_type", name, type);
+  }
+  return describe(type);
+}
+
 input typed_input(const void* data, int type, const char* name) {
-  const int bytes = describe(type).bytes;
-  if (bytes == 0)
-    fail(errc::invalid_argument, "the type of ", name, ", ", type, ", is no keepif_type");
+  const int bytes = checked_type(type, name).bytes;
   return {name, const_cast<void*>(data), unknown_length, bytes, bytes};
 }
 
@@ -31,6 +35,7 @@ struct selector_fields {
   std::uint64_t thresholds[2];
   int type;
   int relation;
+  std::int8_t threshold_types[2];
   bool mask;
   bool keep;
   bool external;
@@ -50,20 +55,29 @@ selector_fields unpack(const keepif_selector& packed) {
   return fields;
 }
 
-keepif_selector compare(const void* key, int type, int relation, const void* a, const void* b,
-                        bool keep) {
-  selector_fields fields{key, {}, type, relation, false, keep, false, false};
-  const void* given[] = {a, b};
+keepif_selector compare(const void* key, int type, int relation,
+                        std::array<std::pair<const void*, int>, 2> thresholds, bool keep) {
+  const auto narrow = [](int any) { return static_cast<std::int8_t>(std::clamp(any, -1, 127)); };
+  selector_fields fields{key,   {},   type,  relation, {narrow(type), narrow(type)},
+                         false, keep, false, false};
   const int used = relation == KEEPIF_IS_FINITE ? 0 : relation == KEEPIF_BETWEEN ? 2 : 1;
   for (int i = 0; i < used; ++i) {
-    fields.lacks_threshold = fields.lacks_threshold || given[i] == nullptr;
-    if (given[i] != nullptr) std::memcpy(&fields.thresholds[i], given[i], describe(type).bytes);
+    const auto [value, own_type] = thresholds[i];
+    if (own_type != 0) fields.threshold_types[i] = narrow(own_type);
+    if (value == nullptr) {
+      fields.lacks_threshold = true;
+    } else {
+      std::memcpy(&fields.thresholds[i], value, describe(fields.threshold_types[i]).bytes);
+    }
   }
   return pack(fields);
 }
 
 keepif_selector by_mask(const void* mask, int type, bool keep) {
-  return pack({mask, {}, type, KEEPIF_NOT_EQUAL, true, keep, true, false});
+  const std::uint64_t zero = 0;
+  selector_fields fields = unpack(compare(mask, type, KEEPIF_NOT_EQUAL, {{{&zero, 0}}}, keep));
+  fields.mask = fields.external = true;
+  return pack(fields);
 }
 
 }  // namespace
@@ -75,7 +89,7 @@ integers optional_integers(const keepif_integers& array, const char* name) {
 integers required_integers(const keepif_integers& array, const char* name) {
   const number_type type = describe(array.type);
   if (type.bytes < 4 || type.kind == number_kind::floating_point) {
-    fail(errc::invalid_argument, name, " must be a 32- or 64-bit integer type");
+    fail(errc::invalid_argument, "{} must be a 32- or 64-bit integer type", name);
   }
   return {array.data, unknown_length, static_cast<std::uint8_t>(type.bytes),
           type.kind == number_kind::signed_integer};
@@ -83,27 +97,29 @@ integers required_integers(const keepif_integers& array, const char* name) {
 
 input integer_input(const void* data, keepif_type type, const char* name) {
   if (describe(type).kind == number_kind::floating_point) {
-    fail(errc::invalid_argument, name, " holds floating-point numbers, but must hold integers");
+    fail(errc::invalid_argument, "{} holds floating-point numbers, but must hold integers", name);
   }
   input in = typed_input(data, type, name);
   in.external = true;
   return in;
 }
 
-range_selector to_selector(const keepif_selector& packed) {
+comparison_selector to_selector(const keepif_selector& packed) {
   const selector_fields from = unpack(packed);
   input key = from.mask ? integer_input(from.key, static_cast<keepif_type>(from.type), "the mask")
                         : typed_input(from.key, from.type, "the key");
   key.external = from.external;
   if (from.relation < KEEPIF_GREATER || from.relation > KEEPIF_IS_FINITE) {
-    fail(errc::invalid_argument, "the relation, ", from.relation, ", is no keepif_relation");
+    fail(errc::invalid_argument, "the relation, {}, is no keepif_relation", from.relation);
   }
   if (from.lacks_threshold) fail(errc::invalid_argument, "a threshold is a null pointer");
   static_assert(KEEPIF_IS_FINITE - KEEPIF_GREATER == static_cast<int>(relation::finite));
-  const number_type type = describe(from.type);
-  range_test test =
-      make_range_test(type.kind, type.bytes, static_cast<relation>(from.relation - KEEPIF_GREATER),
-                      from.thresholds[0], from.thresholds[1]);
+  const auto threshold = [&](int i) {
+    return number{checked_type(from.threshold_types[i], "a threshold"), from.thresholds[i]};
+  };
+  key_test test =
+      make_key_test(describe(from.type), static_cast<relation>(from.relation - KEEPIF_GREATER),
+                    threshold(0), threshold(1));
   test.inside = test.inside == from.keep;
   return {key, test};
 }
@@ -119,8 +135,10 @@ option_values to_options(const keepif_options* given) {
 workspace_request to_request(int flags) {
   const int space = flags & ~KEEPIF_FOR_PARTITION;
   if (space != KEEPIF_HOST && space != KEEPIF_DEVICE) {
-    fail(errc::invalid_argument, "the workspace's flags are ", flags,
-         " but must be KEEPIF_HOST or KEEPIF_DEVICE, perhaps with KEEPIF_FOR_PARTITION");
+    fail(errc::invalid_argument,
+         "the workspace's flags are {} but must be KEEPIF_HOST or KEEPIF_DEVICE, perhaps with "
+         "KEEPIF_FOR_PARTITION",
+         flags);
   }
   return {space == KEEPIF_DEVICE, space != flags};
 }
@@ -131,12 +149,18 @@ using namespace keepif::detail::c;
 
 keepif_selector keepif_keep_if(const void* key, keepif_type type, keepif_relation relation,
                                const void* a, const void* b) {
-  return compare(key, type, relation, a, b, true);
+  return compare(key, type, relation, {{{a, 0}, {b, 0}}}, true);
 }
 
 keepif_selector keepif_drop_if(const void* key, keepif_type type, keepif_relation relation,
                                const void* a, const void* b) {
-  return compare(key, type, relation, a, b, false);
+  return compare(key, type, relation, {{{a, 0}, {b, 0}}}, false);
+}
+
+keepif_selector keepif_compare(const void* key, keepif_type type, keepif_relation relation,
+                               const void* a, keepif_type a_type, const void* b, keepif_type b_type,
+                               int keep) {
+  return compare(key, type, relation, {{{a, a_type}, {b, b_type}}}, keep != 0);
 }
 
 keepif_selector keepif_keep_where(const void* mask, keepif_type type) {

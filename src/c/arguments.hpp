@@ -5,13 +5,13 @@
 
 #include <keepif/keepif.hpp>
 
-#include "../fail.hpp"
+#include "core/fail.hpp"
 
 namespace keepif::detail::c {
 
 template <class T>
 T& required(T* pointer, const char* name) {
-  if (pointer == nullptr) fail(errc::invalid_argument, name, " is a null pointer");
+  if (pointer == nullptr) fail(errc::invalid_argument, "{} is a null pointer", name);
   return *pointer;
 }
 
@@ -22,7 +22,7 @@ integers required_integers(const keepif_integers& array, const char* name);
 // A mask or labels.
 input integer_input(const void* data, keepif_type type, const char* name);
 
-range_selector to_selector(const keepif_selector& packed);
+comparison_selector to_selector(const keepif_selector& packed);
 option_values to_options(const keepif_options* given);
 workspace_request to_request(int flags);
 

@@ -1,28 +1,32 @@
 // Copies between arrays that do not overlap.
 #pragma once
 
-#include <keepif/detail/cuda/tile.cuh>
-
-#include "kernels.hpp"
+#include <keepif/detail/cuda/tile/tile.cuh>
 
 namespace keepif::detail::gpu {
+
+// Strips [first, last).
+struct strip_range {
+  int first;
+  int last;
+};
 
 // Copies `rows` of each strip in `range` from source(strip) to target(strip).
 template <class Source, class Target>
 __device__ void copy_tile(const strip_list& strips, strip_range range, int rows, Source source,
                           Target target) {
-  stage(strips, range.first, range.last).for_each_strip([&](team crew, int s) {
+  stage(strips, range.first, range.last).for_each_strip([&](team workers, int s) {
     const view from = source(s);
     const view to = target(s);
     const int bytes = strips.bytes(s);
     if (static_cast<int>(from.pitch | to.pitch) == bytes) {
       with_word(skew(to.data) ^ skew(from.data), [&](auto word) {
-        copy_bytes_as<decltype(word)>(crew, to.data, from.data, rows * bytes);
+        copy_bytes_as<decltype(word)>(workers, to.data, from.data, rows * bytes);
       });
     } else {
       copy_rows(
-          crew, rows, bytes, from.alignment() | to.alignment(), [&](int i) { return from.row(i); },
-          [&](int i) { return to.row(i); });
+          workers, rows, bytes, from.alignment() | to.alignment(),
+          [&](int i) { return from.row(i); }, [&](int i) { return to.row(i); });
     }
   });
 }

@@ -1,24 +1,36 @@
 // Cuts a table into strips, tiles and grids that suit the device and the workspace.
 #pragma once
 
+#include <cuda/cmath>
+
 #include <algorithm>
 #include <cstdint>
 
-#include <keepif/detail/cuda/args.hpp>
+#include <keepif/detail/cuda/tile/strips.hpp>
+#include <keepif/detail/table_view.hpp>
 
-#include "../table_data.hpp"
+#include "core/paths.hpp"
 
 namespace keepif::detail::gpu {
 
 // What the tuning values come to on one device.
 struct device_shape {
   int multiprocessors;
-  int move_blocks;  // resident on the whole device
-  int plan_blocks;
-  int pool_bytes;
+  int threads_per_sm;
+  int move_blocks;        // resident on the whole device
+  int move_shared_bytes;  // for each of those
 
   static device_shape of(int device);
+
+  [[nodiscard]] int resident_blocks(shape block) const {
+    return multiprocessors * std::min(threads_per_sm / block.threads, block.blocks_per_sm);
+  }
+  // What is left for the tiles of a kernel that declares `static_bytes` of shared memory itself.
+  [[nodiscard]] int pool_bytes(int static_bytes) const;
 };
+
+// Tiles are whole words of a mask.
+inline std::int64_t whole_words(std::int64_t rows) { return cuda::round_down(rows, word_bits); }
 
 // The longest tile whose list and `strips` strips of `bytes` a row in all fit in `pool_bytes`.
 int rows_that_fit(int pool_bytes, std::int64_t bytes, std::int64_t strips = 1);
@@ -29,9 +41,13 @@ struct budget {
   std::int64_t tiles;  // that the scratch has room for
 
   // The shortest tile with which a full table stays within `tiles`.
-  [[nodiscard]] int shortest_tile(const table_data& t) const;
+  [[nodiscard]] int shortest_tile(const table_view& t) const;
   // Wider rows are cut into slices of this many bytes.
-  [[nodiscard]] int slice_bytes(const table_data& t) const;
+  [[nodiscard]] int slice_bytes(const table_view& t) const;
+  // The longest tile of which the widest strip fits.
+  [[nodiscard]] int longest_tile(const table_view& t, int slice) const {
+    return rows_that_fit(pool_bytes, std::min<std::int64_t>(t.widest(), slice));
+  }
 };
 
 // What a kernel's tiles hold.
@@ -41,12 +57,12 @@ struct payload {
   std::int64_t strips;
 };
 
-inline payload payload_of(const table_data& t) {
+inline payload payload_of(const table_view& t) {
   return {t.capacity(), t.row_bytes, static_cast<std::int64_t>(t.planes.size())};
 }
 
-// tiling::sparse_share, where each kept row costs as much as `extra_bytes` more.
-int sparse_share(const table_data& t, int extra_bytes = 0);
+// tiling::sparse_fraction, where each kept row costs as much as `extra_bytes` more.
+int sparse_fraction(const table_view& t, int extra_bytes = 0);
 
 // `max_rows` is the longest tile that the kernel can hold.
 tiling make_tiling(const device_shape& device, const budget& room, const payload& load,
@@ -71,23 +87,24 @@ struct strip_origin {
   std::size_t plane;
   std::int64_t offset;
 
-  [[nodiscard]] char* in(const table_data& t) const { return t.planes[plane].data + offset; }
+  [[nodiscard]] char* in(const table_view& t) const { return t.planes[plane].data + offset; }
 };
 
-struct batching {
+struct strip_rule {
   int slice_bytes;
   int max_strips = gpu::max_strips;
-  const void* held_back = nullptr;  // a column that must be in the last batch
+  const void* held_back = nullptr;  // a column that must be in the last launch
 };
 
-// Fills `list` with each batch of the table's strips in turn, and calls launch(origins, is_last).
-// There is always at least one batch.
+// Fills `list` with the strips of each launch in turn, and calls launch(origins).
 template <class Launch>
-void for_each_batch(const table_data& t, const batching& rule, strip_list& list, Launch launch) {
+void for_each_launch(const table_view& t, const strip_rule& rule, strip_list& list, Launch launch) {
+  if (t.widest() > rule.slice_bytes) note(path::sliced_rows);
   strip_origin origins[max_strips];
   clear(list);
   const auto flush = [&] {
-    launch(origins, false);
+    note(path::several_launches);
+    launch(origins);
     clear(list);
   };
   const auto add = [&](std::size_t index) {
@@ -109,11 +126,11 @@ void for_each_batch(const table_data& t, const batching& rule, strip_list& list,
     }
   }
   if (held_back != t.planes.size()) {
-    const auto slices = divide_up<std::int64_t>(t.planes[held_back].bytes, rule.slice_bytes);
+    const auto slices = cuda::ceil_div(t.planes[held_back].bytes, rule.slice_bytes);
     if (list.count + slices > rule.max_strips) flush();
     add(held_back);
   }
-  launch(origins, true);
+  if (list.count > 0) launch(origins);
 }
 
 }  // namespace keepif::detail::gpu

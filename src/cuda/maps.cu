@@ -1,42 +1,50 @@
 // Writes the index maps of a plan.
-#include "kernels.hpp"
+#include <keepif/detail/cuda/tile/cut.cuh>
+
 #include "plan_reader.cuh"
 
 namespace keepif::detail::gpu {
 
 namespace {
 
+struct map_args {
+  scratch memory;
+  arrangement order;
+  index_maps maps;
+};
+
 // One warp maps `words` words from row `first`; place(row, kept, stable_destination) is the new
 // row.
 template <class Place>
 __device__ void map_words(const map_args& args, const plan_reader& reader, std::int64_t first,
                           int words, Place place) {
-  const int rows = rows_in_tile(first, reader.plan.rows.end, words * 32);
-  const unsigned word = lane_index() * 32 < rows ? reader.mask_from(first)[lane_index()] : 0;
+  const int rows = rows_in_tile(first, reader.plan.rows.end, words * word_bits);
+  const mask_word word =
+      lane_index() * word_bits < rows ? reader.mask_from(first)[lane_index()] : 0;
   const std::int64_t to = reader.destination(first);
   int kept = 0;
 #pragma unroll 2
-  for (int j = 0; j * 32 < rows; ++j) {
-    const unsigned bits = __shfl_sync(all_lanes, word, j);
-    const int offset = j * 32 + lane_index();
+  for (int j = 0; j * word_bits < rows; ++j) {
+    const mask_word bits = from_lane(word, j);
+    const int offset = j * word_bits + lane_index();
     if (offset < rows) {
       const bool keep = (bits >> lane_index() & 1) != 0;
       args.maps.record(first + offset,
                        place(first + offset, keep, to + (kept + lanes_before(bits))));
     }
-    kept += __popc(bits);
+    kept += popcount(bits);
   }
 }
 
 template <class Place>
 __device__ void map_all(const map_args& args, const plan_reader& reader, Place place) {
   const row_range rows = reader.plan.rows;
-  const std::int64_t grid_threads = std::int64_t{gridDim.x} * threads;
-  const std::int64_t thread = std::int64_t{blockIdx.x} * threads + thread_index();
+  const std::int64_t grid_threads = std::int64_t{gridDim.x} * gatherer::threads;
+  const std::int64_t thread = std::int64_t{blockIdx.x} * gatherer::threads + thread_index();
   for (std::int64_t row = thread; row < rows.begin; row += grid_threads) args.maps.record(row, row);
 
   // A small table is spread over more warps.
-  int words = 32;
+  int words = warp_size;
   while (words > 4 && grid_threads * words > rows.end - rows.begin) words /= 2;
   for (std::int64_t first = rows.begin + (thread - lane_index()) * words; first < rows.end;
        first += grid_threads * words) {
@@ -44,14 +52,13 @@ __device__ void map_all(const map_args& args, const plan_reader& reader, Place p
   }
 }
 
-__global__ void __launch_bounds__(threads, resident_blocks(tuning::plan_blocks_per_sm))
-    write_maps(const __grid_constant__ map_args args) {
-  const plan_summary* plan = open_plan(*args.memory.state);
-  if (plan == nullptr) return;
-  const std::int64_t count = plan->kept;
-  if (blockIdx.x == 0 && thread_index() == 0 && args.new_count.given()) args.new_count.store(count);
+KEEPIF_KERNEL(tuning.gather) map_rows(const __grid_constant__ map_args args) {
+  __shared__ lookup_start start;
+  const launch<gatherer> own(args.memory, start, [&] { start.read(args.memory); });
+  if (own.spare()) return;
 
-  const plan_reader reader{args.memory, *plan};
+  const std::int64_t count = start.summary.kept;
+  const plan_reader reader{args.memory, start.summary};
   if (args.order == arrangement::stable) {
     map_all(args, reader,
             [](std::int64_t /*row*/, bool keep, std::int64_t to) { return keep ? to : -1; });
@@ -68,8 +75,14 @@ __global__ void __launch_bounds__(threads, resident_blocks(tuning::plan_blocks_p
   }
 }
 
+const library_kernel map_kernel(map_rows, tuning.gather);
+
 }  // namespace
 
-const kernel<map_args> map_kernel = write_maps;
+void device_backend::write_maps(const job& j, arrangement order) {
+  if (!j.maps.any()) return;
+  const map_args args{parts_.memory, order, j.maps};
+  run(map_kernel, over_rows(j, tuning.gather, 4), &args);
+}
 
 }  // namespace keepif::detail::gpu

@@ -3,87 +3,89 @@
 
 #include <cstdint>
 
-#include <keepif/detail/cuda/protocol.cuh>
+#include "library_kernel.cuh"
 
 namespace keepif::detail::gpu {
 
-inline constexpr int rows_per_group = words_per_group * 32;
+// The block of the kernels that only look rows up in a plan. They wait for no other block and
+// change no state, so they never need to leave.
+using gatherer = block<tuning.gather.threads>;
 
-// Gives every thread the plan's summary, in shared memory, or null if an error is recorded.
-__device__ inline const plan_summary* open_plan(control& state) {
-  __shared__ plan_summary plan;
-  await_earlier_kernels();
-  bool usable = false;
-  if (thread_index() == 0) {
-    plan = state.plan;
-    usable = !has_failed(state);
+struct lookup_start : membership {
+  pass_summary summary;
+
+  __device__ void read(const scratch& memory) {
+    summary = memory.state->summary;
+    take_part(summary.stopped != 0 ? 0 : static_cast<int>(gridDim.x));
   }
-  return __syncthreads_or(usable) != 0 ? &plan : nullptr;
-}
+};
 
 struct plan_reader {
   const scratch& memory;
-  const plan_summary& plan;
+  const pass_summary& plan;
 
   // The keep bits from `row`, which is a whole number of words past the first.
-  [[nodiscard]] __device__ const std::uint32_t* mask_from(std::int64_t row) const {
-    return memory.mask + (row - plan.rows.begin) / 32;
+  [[nodiscard]] __device__ const mask_word* mask_from(std::int64_t row) const {
+    return memory.mask + (row - plan.rows.begin) / word_bits;
   }
 
   // Where `row` goes in a stable compaction, or would go if it were kept.
   [[nodiscard]] __device__ std::int64_t destination(std::int64_t row) const {
     if (row >= plan.rows.end) return plan.kept;
     const auto offset = static_cast<std::uint64_t>(row - plan.rows.begin);
-    const auto word = static_cast<std::uint32_t>(offset / 32);
-    const std::uint32_t group = word / words_per_group;
-    const ulonglong2 bits = group_bits(group);
-    const auto within = static_cast<unsigned>(offset % rows_per_group);
+    const auto word = static_cast<std::uint32_t>(offset / word_bits);
+    const std::uint32_t sample = word / sample_words;
+    const ulonglong2 bits = sample_bits(sample);
+    const auto within = static_cast<unsigned>(offset % sample_rows);
     const unsigned long long lower = (1ULL << within % 64) - 1;
     const int kept =
-        within < 64 ? __popcll(bits.x & lower) : __popcll(bits.x) + __popcll(bits.y & lower);
-    return memory.segment_start[word / plan.segment_words] + memory.group_kept[group] + kept;
+        within < 64 ? popcount(bits.x & lower) : popcount(bits.x) + popcount(bits.y & lower);
+    return memory.segment_start[word / plan.segment_size] + memory.sample_kept[sample] + kept;
   }
 
   // The kept row whose destination is `rank`, or the dropped row with `rank` such rows before it.
   [[nodiscard]] __device__ std::int64_t select(bool kept, std::int64_t rank) const {
-    const std::uint32_t segment_groups = plan.segment_words / words_per_group;
-    const auto groups = static_cast<std::uint32_t>(
-        divide_up<std::uint64_t>(plan.rows.end - plan.rows.begin, rows_per_group));
+    const std::uint32_t segment_samples = plan.segment_size / sample_words;
+    const auto samples =
+        static_cast<std::uint32_t>(ceil_div(plan.rows.end - plan.rows.begin, sample_rows));
 
     const auto before_segment = [&](std::uint32_t s) {
       const std::int64_t start = memory.segment_start[s];
-      return kept ? start : plan.rows.begin + std::int64_t{s} * plan.segment_words * 32 - start;
+      return kept ? start
+                  : plan.rows.begin + std::int64_t{s} * plan.segment_size * word_bits - start;
     };
     const std::uint32_t segment =
-        last_within(divide_up(groups, segment_groups), rank, before_segment);
-    const std::uint32_t first = segment * segment_groups;
+        last_within(ceil_div(samples, segment_samples), rank, before_segment);
+    const std::uint32_t first = segment * segment_samples;
     auto left = static_cast<std::uint32_t>(rank - before_segment(segment));
 
-    const auto before_group = [&](std::uint32_t g) {
-      const std::uint32_t sum = memory.group_kept[first + g];
-      return kept ? sum : g * rows_per_group - sum;
+    const auto before_sample = [&](std::uint32_t g) {
+      const std::uint32_t sum = memory.sample_kept[first + g];
+      return kept ? sum : g * sample_rows - sum;
     };
-    const std::uint32_t group =
-        last_within(min(segment_groups, groups - first), left, before_group);
-    left -= before_group(group);
+    const std::uint32_t sample =
+        last_within(min(segment_samples, samples - first), left, before_sample);
+    left -= before_sample(sample);
 
-    const ulonglong2 both = group_bits(first + group);
+    const ulonglong2 both = sample_bits(first + sample);
     unsigned long long bits = kept ? both.x : ~both.x;
     std::uint32_t at = 0;
-    if (const std::uint32_t lower = __popcll(bits); left >= lower) {
+    if (const std::uint32_t lower = popcount(bits); left >= lower) {
       left -= lower;
       bits = kept ? both.y : ~both.y;
       at = 64;
     }
     at += last_within(64, left, [&](std::uint32_t n) -> std::uint32_t {
-      return __popcll(bits & ((1ULL << n) - 1));
+      return popcount(bits & ((1ULL << n) - 1));
     });
-    return plan.rows.begin + std::int64_t{first + group} * rows_per_group + at;
+    return plan.rows.begin + std::int64_t{first + sample} * sample_rows + at;
   }
 
  private:
-  [[nodiscard]] __device__ ulonglong2 group_bits(std::uint32_t group) const {
-    return reinterpret_cast<const ulonglong2*>(memory.mask)[group];
+  static_assert(sample_rows == 128, "a sample is read as two 64-bit halves");
+
+  [[nodiscard]] __device__ ulonglong2 sample_bits(std::uint32_t sample) const {
+    return reinterpret_cast<const ulonglong2*>(memory.mask)[sample];
   }
 
   // The last i below `count` with before(i) <= rank; `before` never falls.

@@ -1,19 +1,10 @@
 #include "runtime.hpp"
 
-#include <cuda.h>
-#include <dlfcn.h>
-#include <link.h>
 #include <nvtx3/nvToolsExt.h>
 
-#include <cstring>
-#include <utility>
+#include "core/fail.hpp"
 
-#include "../backend.hpp"
-#include "../fail.hpp"
-
-namespace keepif::detail {
-
-namespace gpu {
+namespace keepif::detail::gpu {
 
 void check(int result, const char* doing) {
   const auto code = static_cast<cudaError_t>(result);
@@ -21,14 +12,16 @@ void check(int result, const char* doing) {
   static_cast<void>(cudaGetLastError());
   if (code == cudaErrorNoDevice || code == cudaErrorInsufficientDriver ||
       code == cudaErrorStubLibrary) {
-    fail(errc::no_device, "no usable GPU was found (", cudaGetErrorString(code),
-         "); keepif::host runs on the CPU");
+    fail({.code = errc::no_device,
+          .why = reason::no_gpu,
+          .problem = text("no usable GPU was found ({})", cudaGetErrorString(code)),
+          .remedy = "keepif::host runs on the CPU"});
   }
-  fail(code == cudaErrorMemoryAllocation ? errc::out_of_memory : errc::cuda_failure,
-       "CUDA failed while ", doing, ": ", cudaGetErrorString(code),
-       code == cudaErrorNoKernelImageForDevice
-           ? "; add this GPU to CMAKE_CUDA_ARCHITECTURES and rebuild"
-           : "");
+  fail({.code = code == cudaErrorMemoryAllocation ? errc::out_of_memory : errc::cuda_failure,
+        .problem = text("CUDA failed while {}: {}", doing, cudaGetErrorString(code)),
+        .remedy = code == cudaErrorNoKernelImageForDevice
+                      ? "add this GPU to CMAKE_CUDA_ARCHITECTURES and rebuild"
+                      : ""});
 }
 
 int current_device() {
@@ -37,64 +30,30 @@ int current_device() {
   return device;
 }
 
-void check_reachable(const void* address, int device, const char* name, int index) {
-  cudaPointerAttributes found{};
-  check(cudaPointerGetAttributes(&found, address), "looking up an address");
-  if (found.type == cudaMemoryTypeDevice && found.device != device) {
-    fail(errc::wrong_device, numbered(name, index), " is on GPU ", found.device,
-         " but the workspace is on GPU ", device);
-  }
-  if (found.type == cudaMemoryTypeUnregistered || found.devicePointer != address) {
-    fail(errc::wrong_memory_space, numbered(name, index),
-         " is in ordinary host memory, which the GPU cannot use; allocate it with cudaMalloc, "
-         "cudaMallocManaged or cudaMallocHost, or use keepif::host");
-  }
+device_memory allocate(std::size_t bytes, const char* what) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes), text("allocating {} of {} bytes", what, bytes).c_str());
+  // Freeing fails only if CUDA already has, or is shutting down; the memory is then gone anyway.
+  return {memory, cudaFree};
 }
 
-profiler_range::profiler_range(const char* name) { nvtxRangePushA(name); }
-
-profiler_range::~profiler_range() { nvtxRangePop(); }
-
-}  // namespace gpu
-
-namespace {
-
-// Looking through a framework's libraries takes microseconds, so it is done again only when more
-// have been loaded.
-bool driver_is_loaded() {
-  const auto read_loads = [](dl_phdr_info* library, std::size_t /*size*/, void* loads) {
-    *static_cast<std::uint64_t*>(loads) = library->dlpi_adds;
-    return 1;
-  };
-  const auto is_driver = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
-    return std::strstr(library->dlpi_name, "/libcuda.so") != nullptr ? 1 : 0;
-  };
-  thread_local std::uint64_t looked_after = 0;
-  thread_local bool found = false;
-  std::uint64_t loads = 0;
-  if (!found) dl_iterate_phdr(read_loads, &loads);
-  if (!found && std::exchange(looked_after, loads) != loads)
-    found = dl_iterate_phdr(is_driver, nullptr) != 0;
-  return found;
+// A green context has no per-thread stream, and the legacy stream would wait for others.
+void clear_now(void* memory, std::size_t bytes) {
+  const char* doing = "clearing memory";
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), doing);
+  const std::shared_ptr<CUstream_st> owner(stream, cudaStreamDestroy);
+  check(cudaMemsetAsync(memory, 0, bytes, stream), doing);
+  check(cudaStreamSynchronize(stream), doing);
 }
 
-}  // namespace
-
-// The runtime's query would start CUDA, and take GPU memory, in a program that only uses the CPU.
-// The driver's does not, and a process that has not loaded the driver has no GPU memory.
-bool is_device_only(const void* address) {
-  if (!driver_is_loaded()) return false;
-  static const auto query = reinterpret_cast<decltype(&cuPointerGetAttributes)>(
-      dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuPointerGetAttributes"));
-
-  unsigned type = 0;
-  unsigned managed = 0;
-  CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
-  void* answers[] = {&type, &managed};
-  // It fails only while CUDA has not been started.
-  return query != nullptr &&
-         query(2, asked, answers, reinterpret_cast<CUdeviceptr>(address)) == CUDA_SUCCESS &&
-         type == CU_MEMORYTYPE_DEVICE && managed == 0;
+std::vector<const kernel*>& library_kernels() {
+  static std::vector<const kernel*> all;
+  return all;
 }
 
-}  // namespace keepif::detail
+profiler_scope::profiler_scope(const char* name) { nvtxRangePushA(name); }
+
+profiler_scope::~profiler_scope() { nvtxRangePop(); }
+
+}  // namespace keepif::detail::gpu

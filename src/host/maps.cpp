@@ -1,37 +1,37 @@
-#include "maps.hpp"
-
+// Writes the index maps of a plan.
 #include <array>
 #include <numeric>
 
-#include "simd.hpp"
-#include "threads.hpp"
+#include "backend.hpp"
+#include "simd/simd.hpp"
 
 namespace keepif::detail::cpu {
 
 namespace {
 
-// Writes the indices of the kept rows in [first, last), by compressing a batch's offsets.
+// Writes the indices of the kept rows in [first, last), by compressing a chunk's offsets.
 template <class Index>
 void list_kept(const plan& p, std::int64_t first, std::int64_t last, Index* out) {
-  std::array<std::uint16_t, tuning::batch_rows> offsets;
+  std::array<std::uint16_t, tuning::chunk_rows> offsets;
   std::iota(offsets.begin(), offsets.end(), 0);
-  for_each_batch(first, last, [&](std::int64_t batch, int rows) {
-    std::uint16_t kept[tuning::batch_rows + simd::vector_rows];
+  for_each_chunk(first, last, [&](std::int64_t chunk, int rows) {
+    std::uint16_t kept[tuning::chunk_rows + simd::vector_rows];
     char* end = reinterpret_cast<char*>(kept);
     const std::int64_t words =
-        simd::compress({strips::of(reinterpret_cast<char*>(offsets.data()), 2), 0, rows / 64},
-                       p.mask + batch / 64, 0, end);
+        simd::compress({column_group::of(reinterpret_cast<char*>(offsets.data()), 2), 0, rows / 64},
+                       p.mask + chunk / 64, 0, end);
     out = std::transform(
         kept, reinterpret_cast<std::uint16_t*>(end), out,
-        [base = static_cast<Index>(p.begin + batch)](Index offset) { return base + offset; });
-    p.keeps().for_each(batch + words * 64, batch + rows,
+        [base = static_cast<Index>(p.begin + chunk)](Index offset) { return base + offset; });
+    p.keeps().for_each(chunk + words * 64, chunk + rows,
                        [&](std::int64_t row) { *out++ = p.begin + row; });
   });
 }
 
 }  // namespace
 
-void write_maps(const job& j, const plan& p, arrangement order) {
+void host_backend::finish(const job& j, const plan& p, arrangement order) {
+  j.new_count.store(p.new_count());
   if (!j.maps.any()) return;
   const index_maps maps = j.maps;
   for (std::int64_t row = 0; row < p.begin; ++row) maps.record(row, row);

@@ -13,8 +13,8 @@ namespace {
 char* copy_runs(char* to, const char* rows, std::uint64_t bits, std::int64_t bytes) {
   while (bits != 0) {
     const std::uint64_t carried = bits + (bits & -bits);  // clears the first run
-    const int first = __builtin_ctzll(bits);
-    const int last = carried != 0 ? __builtin_ctzll(carried) : 64;
+    const int first = std::countr_zero(bits);
+    const int last = carried != 0 ? std::countr_zero(carried) : 64;
     std::memmove(to, rows + first * bytes, (last - first) * bytes);
     to += (last - first) * bytes;
     bits &= carried;
@@ -22,7 +22,7 @@ char* copy_runs(char* to, const char* rows, std::uint64_t bits, std::int64_t byt
   return to;
 }
 
-char* pack_column(const strips& from, side chosen, row_range part, char* to) {
+char* pack_column(const column_group& from, side chosen, row_range part, char* to) {
   with_row_copy(from.bytes, [&](auto copy) {
     // Locals, which the stores cannot alias.
     const auto [first, last] = part;
@@ -33,12 +33,12 @@ char* pack_column(const strips& from, side chosen, row_range part, char* to) {
     for (std::int64_t w = first / 64; w * 64 < last; ++w) {
       std::uint64_t bits = chosen.within(w, first, last);
       const char* word_rows = data + w * 64 * pitch;
-      if (__builtin_popcountll(~bits) <= few_gaps) {
+      if (std::popcount(~bits) <= few_gaps) {
         out = copy_runs(out, word_rows, bits, pitch);
         continue;
       }
       for (; bits != 0; bits &= bits - 1, out += pitch) {
-        copy(out, word_rows + __builtin_ctzll(bits) * pitch);
+        copy(out, word_rows + std::countr_zero(bits) * pitch);
       }
     }
     to = out;
@@ -46,7 +46,7 @@ char* pack_column(const strips& from, side chosen, row_range part, char* to) {
   return to;
 }
 
-char* pack_plainly(const strips& from, side chosen, row_range rows, char* to) {
+char* pack_plainly(const column_group& from, side chosen, row_range rows, char* to) {
   if (rows.begin == rows.end) return to;
   for (int c = 1; c < from.count; ++c)
     pack_column(from.only(c), chosen, rows, from.alongside(c, to));
@@ -60,14 +60,14 @@ std::int64_t next_word(std::int64_t row) { return (row + 63) / 64 * 64; }
 std::int64_t last_covered(side chosen, std::int64_t first, std::int64_t last) {
   std::int64_t w = next_word(last) / 64;
   for (int after = 0; after < simd::vector_rows && w * 64 > first;) {
-    after += __builtin_popcountll(chosen.within(--w, first, last));
+    after += std::popcount(chosen.within(--w, first, last));
   }
   return w * 64;
 }
 
 }  // namespace
 
-char* pack(const strips& from, side chosen, row_range rows, char* to, ending tail) {
+char* pack(const column_group& from, side chosen, row_range rows, char* to, ending tail) {
   if (const std::int64_t first = next_word(rows.begin); from.dense() && first < rows.end) {
     to = pack_plainly(from, chosen, {rows.begin, first}, to);
     const std::int64_t end =

@@ -3,10 +3,9 @@
 
 #include <cstdint>
 
-#include "../table_data.hpp"
+#include "column_group.hpp"
 #include "plan.hpp"
-#include "simd.hpp"
-#include "strips.hpp"
+#include "simd/simd.hpp"
 
 namespace keepif::detail::cpu {
 
@@ -16,14 +15,16 @@ enum class ending : std::uint8_t { loose, exact };
 
 // Packs the rows of `chosen` at `to`, a pitch apart, and returns their end. Further columns go
 // alongside.
-char* pack(const strips& from, side chosen, row_range rows, char* to, ending tail);
+char* pack(const column_group& from, side chosen, row_range rows, char* to, ending tail);
 
-// Calls body(first of the group, strips) for the columns [first, last), from their row `begin`.
+// Calls body(first of the group, column_group) for the columns, from their row `begin`.
 template <class Body>
-void for_each_group(const plane* first, const plane* last, std::int64_t begin, Body body) {
+void for_each_group(std::span<const plane> columns, std::int64_t begin, Body body) {
+  const plane* first = columns.data();
+  const plane* last = first + columns.size();
   const int most = simd::group_size();
   while (first < last) {
-    strips group{{}, most, first->bytes, first->bytes};
+    column_group group{{}, most, first->bytes, first->bytes};
     while (group.count > last - first || first[group.count - 1].bytes != group.bytes) {
       group.count /= 2;
     }

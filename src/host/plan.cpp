@@ -3,22 +3,23 @@
 #include <cstring>
 #include <numeric>
 
-#include "../fail.hpp"
-#include "../key_width.hpp"
-#include "simd.hpp"
+#include "core/fail.hpp"
+#include "core/key_width.hpp"
+#include "core/paths.hpp"
+#include "simd/simd.hpp"
 #include "threads.hpp"
 
 namespace keepif::detail::cpu {
 
-void test_keys(const char* keys, std::int64_t key_bytes, const range_test& range, std::int64_t rows,
+void test_keys(const char* keys, std::int64_t key_bytes, const key_test& test, std::int64_t rows,
                std::uint64_t* mask) {
-  const std::int64_t done = simd::test(keys, key_bytes, range, mask, rows / 64);
+  const std::int64_t done = simd::compare(keys, key_bytes, test, mask, rows / 64);
   with_key_width(key_bytes, [&](auto key) {
     for (std::int64_t w = done; w * 64 < rows; ++w) {
       std::uint64_t bits = 0;
       for (std::int64_t i = 0; i < std::min<std::int64_t>(64, rows - w * 64); ++i) {
         std::memcpy(&key, keys + (w * 64 + i) * sizeof key, sizeof key);
-        bits |= std::uint64_t{range.contains(key) == range.inside} << i;
+        bits |= std::uint64_t{test.contains(key) == test.inside} << i;
       }
       mask[w] = bits;
     }
@@ -31,20 +32,20 @@ namespace {
 std::int64_t count_kept(const std::uint64_t* mask, std::int64_t first, std::int64_t last) {
   std::int64_t total = 0;
   std::int64_t w = first / 64 + simd::count(mask + first / 64, (last - first) / 64, total);
-  for (; w * 64 < last; ++w) total += __builtin_popcountll(side{mask, 0}.within(w, first, last));
+  for (; w * 64 < last; ++w) total += std::popcount(side{mask, 0}.within(w, first, last));
   return total;
 }
 
 // Returns the total.
 std::int64_t write_sums(std::int64_t rows, const plan_memory& memory) {
   for_each_range(threads_for(rows), rows, [&](std::int64_t first, std::int64_t last) {
-    for_each_batch(first, last, [&](std::int64_t batch, int batch_rows) {
-      memory.sums[batch / tuning::batch_rows + 1] =
-          count_kept(memory.mask, batch, batch + batch_rows);
+    for_each_chunk(first, last, [&](std::int64_t chunk, int chunk_rows) {
+      memory.sums[chunk / tuning::chunk_rows + 1] =
+          count_kept(memory.mask, chunk, chunk + chunk_rows);
     });
   });
   memory.sums[0] = 0;
-  std::int64_t* end = memory.sums + (rows + tuning::batch_rows - 1) / tuning::batch_rows + 1;
+  std::int64_t* end = memory.sums + (rows + tuning::chunk_rows - 1) / tuning::chunk_rows + 1;
   std::partial_sum(memory.sums, end, memory.sums);
   return end[-1];
 }
@@ -60,27 +61,27 @@ plan::plan(row_range tested, const plan_memory& memory)
       first_dropped(find(drops(), 0)) {}
 
 std::int64_t plan::before(side of, std::int64_t row) const {
-  const std::int64_t batch = row / tuning::batch_rows;
+  const std::int64_t chunk = row / tuning::chunk_rows;
   const std::int64_t kept_before =
-      row == rows ? kept : sums[batch] + count_kept(mask, batch * tuning::batch_rows, row);
+      row == rows ? kept : sums[chunk] + count_kept(mask, chunk * tuning::chunk_rows, row);
   return of.flip == 0 ? kept_before : row - kept_before;
 }
 
 std::int64_t plan::find(side of, std::int64_t rank) const {
   if (rank >= before(of, rows)) return rows;
-  const auto before_batch = [&](const std::int64_t& sum) {
-    return of.flip == 0 ? sum : (&sum - sums) * tuning::batch_rows - sum;
+  const auto before_chunk = [&](const std::int64_t& sum) {
+    return of.flip == 0 ? sum : (&sum - sums) * tuning::chunk_rows - sum;
   };
-  const std::int64_t* batch =
-      std::partition_point(sums, sums + (rows - 1) / tuning::batch_rows + 1,
-                           [&](const std::int64_t& sum) { return before_batch(sum) <= rank; }) -
+  const std::int64_t* chunk =
+      std::partition_point(sums, sums + (rows - 1) / tuning::chunk_rows + 1,
+                           [&](const std::int64_t& sum) { return before_chunk(sum) <= rank; }) -
       1;
-  rank -= before_batch(*batch);
-  std::int64_t w = (batch - sums) * tuning::batch_rows / 64;
-  for (int count = 0; (count = __builtin_popcountll(of.word(w))) <= rank; ++w) rank -= count;
+  rank -= before_chunk(*chunk);
+  std::int64_t w = (chunk - sums) * tuning::chunk_rows / 64;
+  for (int count = 0; (count = std::popcount(of.word(w))) <= rank; ++w) rank -= count;
   std::uint64_t bits = of.word(w);
   for (; rank > 0; --rank) bits &= bits - 1;
-  return w * 64 + __builtin_ctzll(bits);
+  return w * 64 + std::countr_zero(bits);
 }
 
 row_range checked_rows(const job& j) {
@@ -89,36 +90,48 @@ row_range checked_rows(const job& j) {
   return rows;
 }
 
-void pack_flags(const std::uint8_t* flags, int rows, std::uint64_t* mask) {
-  test_keys(reinterpret_cast<const char*>(flags), 1, {0, 0, 0, false}, rows, mask);
+void keep_rows(std::uint64_t* mask, std::int64_t first, std::int64_t last) {
+  if (first % 64 != 0) mask[first / 64] |= ~std::uint64_t{0} << first % 64;
+  std::fill(mask + (first + 63) / 64, mask + (last + 63) / 64, ~std::uint64_t{0});
+}
+
+row_range keep_added_rows(const job& j, row_range tested, std::uint64_t* mask) {
+  const std::int64_t end = std::min(j.table.size.count.load(), j.table.capacity());
+  if (end <= tested.end) return tested;
+  note(path::births);
+  keep_rows(mask, tested.end - tested.begin, end - tested.begin);
+  return {tested.begin, end};
+}
+
+void test_rows(const job& j, row_range tested, const selection& selector, std::uint64_t* mask) {
+  const std::int64_t rows = tested.end - tested.begin;
+  if (selector.comparison != nullptr) {
+    const input& key = selector.inputs[0];
+    for_each_range(threads_for(rows * key.bytes), rows, [&](std::int64_t first, std::int64_t last) {
+      test_keys(static_cast<const char*>(key.data) + (tested.begin + first) * key.bytes, key.bytes,
+                *selector.comparison, last - first, mask + first / 64);
+    });
+    return;
+  }
+  // The cost of a callable is unknown; the table's size stands in for it.
+  const erased_callable& callable = selector.callable;
+  const std::int64_t bytes = rows * std::max<std::int64_t>(j.table.row_bytes, 4);
+  const int threads = callable.parallel ? threads_for(bytes) : 1;
+  for_each_range(threads, rows, [&](std::int64_t first, std::int64_t last) {
+    for_each_chunk(first, last, [&](std::int64_t chunk, int size) {
+      char keep[tuning::chunk_rows];
+      callable.evaluate(callable.object, tested.begin + chunk, size, keep);
+      const key_test nonzero{0, 0, 0, false};
+      test_keys(keep, 1, nonzero, size, mask + chunk / 64);
+    });
+  });
 }
 
 plan make_plan(const job& j, const selection& selector, const plan_memory& memory) {
-  return make_plan(j, checked_rows(j), selector, memory);
-}
-
-plan make_plan(const job& j, row_range tested, const selection& selector,
-               const plan_memory& memory) {
-  std::uint64_t* mask = memory.mask;
-  const std::int64_t rows = tested.end - tested.begin;
-  // The cost of a callable is unknown; the table's size stands in for it.
-  const std::int64_t row_bytes = selector.range != nullptr
-                                     ? selector.inputs[0].bytes
-                                     : std::max<std::int64_t>(j.table.row_bytes, 4);
-  for_each_range(threads_for(rows * row_bytes), rows, [&](std::int64_t first, std::int64_t last) {
-    if (selector.range != nullptr) {
-      const input& key = selector.inputs[0];
-      test_keys(static_cast<const char*>(key.data) + (tested.begin + first) * key.bytes, key.bytes,
-                *selector.range, last - first, mask + first / 64);
-      return;
-    }
-    for_each_batch(first, last, [&](std::int64_t batch, int batch_rows) {
-      std::uint8_t keep[tuning::batch_rows];
-      selector.evaluate(selector.selector, tested.begin + batch, batch_rows, keep);
-      pack_flags(keep, batch_rows, mask + batch / 64);
-    });
-  });
-  return {tested, memory};
+  note(path::plan);
+  const row_range tested = checked_rows(j);
+  test_rows(j, tested, selector, memory.mask);
+  return {keep_added_rows(j, tested, memory.mask), memory};
 }
 
 }  // namespace keepif::detail::cpu

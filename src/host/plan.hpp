@@ -1,9 +1,12 @@
 // The plan: a keep bit for each tested row.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
-#include "../backend.hpp"
+#include <keepif/detail/selection.hpp>
+
+#include "core/job.hpp"
 
 namespace keepif::detail::cpu {
 
@@ -18,7 +21,7 @@ struct side {
     if (first >= last) return;
     for (std::int64_t w = first / 64; w * 64 < last; ++w) {
       for (std::uint64_t bits = within(w, first, last); bits != 0; bits &= bits - 1) {
-        body(w * 64 + __builtin_ctzll(bits));
+        body(w * 64 + std::countr_zero(bits));
       }
     }
   }
@@ -52,7 +55,7 @@ class cursor {
   // There must be one.
   std::int64_t next() {
     while (bits_ == 0) bits_ = rows_.word(++word_);
-    const int bit = __builtin_ctzll(bits_);
+    const int bit = std::countr_zero(bits_);
     bits_ &= bits_ - 1;
     return word_ * 64 + bit;
   }
@@ -65,7 +68,7 @@ class cursor {
 
 struct plan_memory {
   std::uint64_t* mask;
-  std::int64_t* sums;  // the kept rows before each batch, and after the last
+  std::int64_t* sums;  // the kept rows before each chunk, and after the last
 };
 
 struct plan {
@@ -95,15 +98,18 @@ row_range checked_rows(const job& j);
 
 // Tests the job's rows. Nothing has moved if the selector throws.
 plan make_plan(const job& j, const selection& selector, const plan_memory& memory);
-// The same for some of them.
-plan make_plan(const job& j, row_range tested, const selection& selector,
-               const plan_memory& memory);
+
+// Writes the mask of some of them.
+void test_rows(const job& j, row_range tested, const selection& selector, std::uint64_t* mask);
+
+// Sets the bits [first, last), and leaves those before them.
+void keep_rows(std::uint64_t* mask, std::int64_t first, std::int64_t last);
+
+// A callable may have added rows behind those tested. Returns them all, with the new ones kept.
+row_range keep_added_rows(const job& j, row_range tested, std::uint64_t* mask);
 
 // Sets a bit for each key that passes.
-void test_keys(const char* keys, std::int64_t key_bytes, const range_test& range, std::int64_t rows,
+void test_keys(const char* keys, std::int64_t key_bytes, const key_test& test, std::int64_t rows,
                std::uint64_t* mask);
-
-// Sets a bit for each nonzero flag.
-void pack_flags(const std::uint8_t* flags, int rows, std::uint64_t* mask);
 
 }  // namespace keepif::detail::cpu

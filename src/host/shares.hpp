@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "../table_data.hpp"
+#include <keepif/detail/table_view.hpp>
 
 namespace keepif::detail::cpu {
 

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "../table_data.hpp"
 #include "track.hpp"
 
 namespace keepif::detail::cpu {
@@ -16,15 +15,15 @@ struct buffer_area {
 
 // Where the rows that do not slide go, if anywhere: to the columns of an outbox from its row `at`,
 // or to a spill area, `spill_pitch` bytes apart.
-struct siding {
+struct aside_area {
   const plane* outbox = nullptr;
   std::int64_t at = 0;
   char* spill = nullptr;
   std::int64_t spill_pitch = 0;
 };
 
-// Moves the columns [first, last), on as many threads as they are worth.
-void slide(const plane* first, const plane* last, const track& path, const siding& aside,
+// Moves the columns on as many threads as they are worth.
+void slide(std::span<const plane> columns, const track& way, const aside_area& aside,
            const buffer_area& buffers);
 
 }  // namespace keepif::detail::cpu

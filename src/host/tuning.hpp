@@ -9,6 +9,13 @@ namespace keepif::detail::cpu::tuning {
 inline constexpr std::int64_t min_parallel_bytes = 4 << 20;
 inline constexpr std::int64_t min_thread_bytes = 512 << 10;
 
+// A team that waits this long for a thread has found the cores taken. A team that was cut for that
+// reason tries twice the size after the second time.
+inline constexpr int stall_microseconds = 1000;
+inline constexpr int regrowth_microseconds = 250'000;
+// How often a thread looks whether a round has ended, before it looks for shares to take over.
+inline constexpr int round_polls = 1 << 14;
+
 // A lone thread tests this many bytes of the selector's columns, and moves them while they are in
 // the cache. It starts with the least, because a comparison goes faster once a row has been
 // dropped.
@@ -26,6 +33,8 @@ inline constexpr int sparse_ratio = 10;
 inline constexpr double share_slack = 1.0 / 16;
 // Threads slice wide rows between them if each then gets this many bytes of a row.
 inline constexpr std::int64_t min_slice_bytes = 1024;
+// The buffers of all threads, for a table of this capacity.
+constexpr std::int64_t buffer_bytes(std::int64_t rows) { return 400'000 + rows / 5; }
 // Fewer threads share columns than would get less than this for a buffer.
 inline constexpr std::int64_t min_buffer_bytes = 16 << 10;
 // A range that goes through a buffer whole should stay in its core's cache.
@@ -40,7 +49,7 @@ inline constexpr int key_prefetch_bytes = 1024;
 inline constexpr int prefetch_bytes = 1024;
 inline constexpr int far_prefetch_bytes = 2048;
 
-// Rows that are tested, or moved one by one, in a batch. A multiple of 64, and at most 65,536.
-inline constexpr int batch_rows = 2048;
+// Rows that are tested, or moved one by one, at a time. A multiple of 64, and at most 65,536.
+inline constexpr int chunk_rows = 2048;
 
 }  // namespace keepif::detail::cpu::tuning

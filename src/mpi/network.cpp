@@ -1,5 +1,6 @@
 #include "network.hpp"
 
+#include <omp.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -7,15 +8,15 @@
 #include <cstdio>
 #include <numeric>
 
-#include "../fail.hpp"
+#include "core/fail.hpp"
 
 namespace keepif::detail {
 
-std::int64_t mail::total_rows() const {
+std::int64_t message_layout::total_rows() const {
   return std::accumulate(rows.begin(), rows.end(), std::int64_t{0});
 }
 
-void mail::lay_out() {
+void message_layout::lay_out() {
   for (int i = 0; i < peers(); ++i) {
     blocks[i] = static_cast<int>((rows[i] + block_rows - 1) / block_rows);
     first_block[i + 1] = first_block[i] + blocks[i];
@@ -87,8 +88,8 @@ void network::agree(const std::exception_ptr& problem) const {
   complaint shared;
   if (failed == rank_) shared.take(problem);
   MPI_Bcast(&shared, sizeof shared, MPI_BYTE, failed, all_);
-  throw error(shared.code, text("on rank ", failed, ", ", shared.message), shared.needed,
-              shared.capacity);
+  throw error(shared.code, text("on rank {}, {}", failed, std::string_view(shared.message)),
+              shared.needed, shared.capacity);
 }
 
 std::uint64_t network::from_first_rank(std::uint64_t value) const {
@@ -96,7 +97,7 @@ std::uint64_t network::from_first_rank(std::uint64_t value) const {
   return value;
 }
 
-int network::own_cores() const {
+int network::own_threads() const {
   cpu_set_t allowed{};
   sched_getaffinity(0, sizeof allowed, &allowed);
   std::array<int, CPU_SETSIZE> sharers{};
@@ -109,12 +110,18 @@ int network::own_cores() const {
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     if (CPU_ISSET(core, &allowed)) cores += 1.0 / sharers[core];
   }
+  // Below this level, the standard allows a process no second thread.
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  if (level < MPI_THREAD_FUNNELED) return 1;
+  // Where the user has placed the threads, the calling thread's cores say nothing of theirs.
+  if (omp_get_proc_bind() != omp_proc_bind_false) return CPU_SETSIZE;
   return std::max(static_cast<int>(cores), 1);
 }
 
 int network::connect(const std::optional<std::vector<int>>& targets, std::int64_t row_bytes) {
   MPI_Datatype column_of_bytes = MPI_DATATYPE_NULL;
-  MPI_Type_contiguous(mail::block_rows, MPI_BYTE, &column_of_bytes);
+  MPI_Type_contiguous(message_layout::block_rows, MPI_BYTE, &column_of_bytes);
   MPI_Type_contiguous(static_cast<int>(row_bytes), column_of_bytes, &block_);
   MPI_Type_free(&column_of_bytes);
   MPI_Type_commit(&block_);
@@ -134,14 +141,14 @@ int network::connect(const std::optional<std::vector<int>>& targets, std::int64_
   return source_count;
 }
 
-void network::trade_counts(const mail& out, mail& in) const {
+void network::trade_counts(const message_layout& out, message_layout& in) const {
   const bool sparse = graph_ != MPI_COMM_NULL;
   (sparse ? MPI_Neighbor_alltoall : MPI_Alltoall)(out.rows.data(), 1, MPI_INT64_T, in.rows.data(),
                                                   1, MPI_INT64_T, sparse ? graph_ : all_);
 }
 
-void network::trade_rows(const void* outgoing, const mail& out, void* incoming,
-                         const mail& in) const {
+void network::trade_rows(const void* outgoing, const message_layout& out, void* incoming,
+                         const message_layout& in) const {
   const bool sparse = graph_ != MPI_COMM_NULL;
   (sparse ? MPI_Neighbor_alltoallv : MPI_Alltoallv)(
       outgoing, out.blocks.data(), out.first_block.data(), block_, incoming, in.blocks.data(),

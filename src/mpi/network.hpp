@@ -11,7 +11,7 @@
 namespace keepif::detail {
 
 // Messages, one for each peer, that lie back to back in a buffer. Lengths are in blocks of rows.
-struct mail {
+struct message_layout {
   // Every column of a message then starts on a 16-byte boundary.
   static constexpr int block_rows = 16;
 
@@ -19,7 +19,7 @@ struct mail {
   std::vector<int> blocks;
   std::vector<int> first_block;  // and one more, for the end
 
-  explicit mail(std::size_t peers = 0)
+  explicit message_layout(std::size_t peers = 0)
       : rows(peers + 1), blocks(peers + 1), first_block(peers + 1) {}
 
   [[nodiscard]] int peers() const { return static_cast<int>(rows.size()) - 1; }
@@ -52,14 +52,15 @@ class network {
   // If any rank has a problem, all throw that of the lowest such rank.
   void agree(const std::exception_ptr& problem) const;
   [[nodiscard]] std::uint64_t from_first_rank(std::uint64_t value) const;
-  // This rank's part of the cores that it may run on, which others may share. At least 1.
-  [[nodiscard]] int own_cores() const;
+  // The threads that this rank may use: its part of the cores that it shares with others.
+  [[nodiscard]] int own_threads() const;
 
   // From now on, talks only to `targets`, if given, and to the ranks that named this one. Returns
   // the number of sources, whose messages come in the order of their ranks.
   int connect(const std::optional<std::vector<int>>& targets, std::int64_t row_bytes);
-  void trade_counts(const mail& out, mail& in) const;
-  void trade_rows(const void* outgoing, const mail& out, void* incoming, const mail& in) const;
+  void trade_counts(const message_layout& out, message_layout& in) const;
+  void trade_rows(const void* outgoing, const message_layout& out, void* incoming,
+                  const message_layout& in) const;
 
  private:
   MPI_Comm all_ = MPI_COMM_NULL;

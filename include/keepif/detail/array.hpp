@@ -1,11 +1,13 @@
 // Reduces the ways in which users hold an array to an address and, where it is known, a length.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
+#include <iterator>
 #include <type_traits>
 #include <utility>
 
-#include <keepif/detail/macros.hpp>
+#include <keepif/detail/strides.hpp>
 
 namespace keepif::detail {
 
@@ -19,96 +21,83 @@ struct array_ref {
 };
 
 template <class T>
+  requires(!std::is_function_v<T>)
 T* raw_pointer(T* pointer) {
   return pointer;
 }
 
 // thrust::device_ptr, std::unique_ptr and the like.
-template <class Fancy,
-          class = std::enable_if_t<std::is_pointer_v<decltype(std::declval<const Fancy&>().get())>>>
+template <class Fancy>
+  requires std::is_pointer_v<decltype(std::declval<const Fancy&>().get())>
 auto raw_pointer(const Fancy& pointer) {
   return pointer.get();
 }
 
-template <class Pointer>
-using pointee_t = std::remove_pointer_t<decltype(raw_pointer(std::declval<Pointer>()))>;
-
-template <class Pointer, class T = pointee_t<Pointer>>
-array_ref<T> as_array(Pointer&& pointer) {
-  if constexpr (std::is_array_v<std::remove_reference_t<Pointer>>) {
-    return {pointer, std::extent_v<std::remove_reference_t<Pointer>>};
-  } else {
-    return {raw_pointer(pointer), unknown_length};
-  }
-}
-
-// Whether copying an `Array` copies its elements. A view hands out the same pointer whether or not
-// it is const; an owner does not.
-template <class Array, class = void>
-inline constexpr bool owns_elements = false;
 template <class Array>
-inline constexpr bool owns_elements<Array, std::void_t<decltype(std::declval<Array&>().data())>> =
-    !std::is_reference_v<Array> && !std::is_same_v<decltype(std::declval<Array&>().data()),
-                                                   decltype(std::declval<const Array&>().data())>;
-
-template <class Container, class T = pointee_t<decltype(std::declval<Container&>().data())>,
-          class = decltype(std::declval<Container&>().size())>
-array_ref<T> as_array(Container&& container) {
-  static_assert(!owns_elements<Container>,
-                "keepif: a temporary container would be gone before it is used");
-  return {raw_pointer(container.data()), static_cast<std::int64_t>(container.size())};
-}
-
-template <class Array>
-using element_t = typename decltype(as_array(std::declval<Array>()))::element;
-
-// A user's count or index array: 32 or 64 bits wide, signed or not.
-struct integers {
-  void* data = nullptr;
-  std::int64_t length = unknown_length;
-  std::uint8_t bytes = 0;  // 0 when the user gave none
-  bool is_signed = false;
-
-  [[nodiscard]] KEEPIF_HOST_DEVICE bool given() const { return bytes != 0; }
-
-  // Volatile, so that a block may read a count while another block commits it.
-  [[nodiscard]] KEEPIF_HOST_DEVICE std::int64_t load() const {
-    if (bytes == 8) return *static_cast<const volatile std::int64_t*>(data);
-    const std::uint32_t value = *static_cast<const volatile std::uint32_t*>(data);
-    return is_signed ? std::int64_t{static_cast<std::int32_t>(value)} : std::int64_t{value};
-  }
-
-  KEEPIF_HOST_DEVICE void store(std::int64_t value) const {
-    if (bytes == 8) {
-      *static_cast<volatile std::int64_t*>(data) = value;
-    } else {
-      *static_cast<volatile std::uint32_t*>(data) = static_cast<std::uint32_t>(value);
-    }
-  }
-
-  KEEPIF_HOST_DEVICE void set(std::int64_t index, std::int64_t value) const {
-    if (bytes == 8) {
-      static_cast<std::int64_t*>(data)[index] = value;
-    } else {
-      static_cast<std::uint32_t*>(data)[index] = static_cast<std::uint32_t>(value);
-    }
-  }
+concept container = requires(Array& array) {
+  raw_pointer(array.data());
+  array.size();
 };
 
 template <class Array>
-integers as_input_integers(Array&& array) {
-  using T = element_t<Array>;
-  static_assert(std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8),
-                "keepif: counts and row indices are 32- or 64-bit integers");
-  const auto ref = as_array(std::forward<Array>(array));
-  return {const_cast<std::remove_cv_t<T>*>(ref.data), ref.length, sizeof(T), std::is_signed_v<T>};
+concept array_like = container<Array> || requires(Array& array) { raw_pointer(array); };
+
+// Whether copying an `Array` copies its elements. A view hands out the same pointer whether or not
+// it is const; an owner does not.
+template <class Array>
+concept owns_elements = !std::is_reference_v<Array> && requires(Array& array) {
+  requires !std::same_as<decltype(array.data()), decltype(std::as_const(array).data())>;
+};
+
+// The elements of a container that lie between data() and its element `index`. It compares
+// addresses and reads nothing, so the container may be on a GPU.
+template <class Container>
+std::int64_t offset_of(Container& array, std::int64_t index) {
+  const auto* first = raw_pointer(array.data());
+  if constexpr (requires { raw_pointer(&array[index]) - first; }) {
+    return raw_pointer(&array[index]) - first;
+  } else if constexpr (requires { raw_pointer(&array(index)) - first; }) {
+    return raw_pointer(&array(index)) - first;
+  } else if constexpr (requires { raw_pointer(&*std::next(array.begin(), index)) - first; }) {
+    return raw_pointer(&*std::next(array.begin(), index)) - first;
+  } else {
+    return index;
+  }
 }
 
-template <class Array>
-integers as_integers(Array&& array) {
-  static_assert(!std::is_const_v<element_t<Array>>,
-                "keepif: this count or index array is written to, so it cannot be const");
-  return as_input_integers(std::forward<Array>(array));
+// Having data() and size() does not make a view contiguous, so it is asked all that it can tell.
+template <class Container>
+std::int64_t checked_length(Container& array, const row_layout& layout) {
+  const auto size = static_cast<std::int64_t>(array.size());
+  if constexpr (reports_strides<Container>) {
+    return check_view(shape_of(array), layout);
+  } else if constexpr (requires { requires std::contiguous_iterator<decltype(array.begin())>; }) {
+    return size;
+  } else {
+    if (size > 1 && (offset_of(array, 1) != 1 || offset_of(array, size - 1) != size - 1)) {
+      refuse_scattered_view();
+    }
+    return size;
+  }
 }
+
+template <array_like Array>
+auto as_array(Array&& array, [[maybe_unused]] const row_layout& layout = {}) {
+  using plain = std::remove_reference_t<Array>;
+  if constexpr (std::is_array_v<plain>) {
+    return array_ref<std::remove_extent_t<plain>>{array, std::extent_v<plain>};
+  } else if constexpr (container<Array>) {
+    static_assert(!owns_elements<Array>,
+                  "keepif: a temporary container would be gone before it is used");
+    auto* data = raw_pointer(array.data());
+    return array_ref<std::remove_pointer_t<decltype(data)>>{data, checked_length(array, layout)};
+  } else {
+    auto* data = raw_pointer(array);
+    return array_ref<std::remove_pointer_t<decltype(data)>>{data, unknown_length};
+  }
+}
+
+template <array_like Array>
+using element_t = typename decltype(as_array(std::declval<Array>()))::element;
 
 }  // namespace keepif::detail

@@ -1,13 +1,13 @@
-// The labels of `split` with their types erased, as the compiled library takes them.
+// Where rows go in `split` and `mpi::migrate`, and the form without types in which the compiled
+// library takes that.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <type_traits>
-#include <utility>
 
-#include <keepif/detail/macros.hpp>
-#include <keepif/detail/selection.hpp>
+#include <keepif/detail/erased.hpp>
+#include <keepif/detail/input.hpp>
+#include <keepif/workspace.hpp>
 
 namespace keepif {
 
@@ -35,84 +35,85 @@ KEEPIF_HOST_DEVICE inline std::int64_t label_at(const void* array, int bytes, st
   return static_cast<const std::int64_t*>(array)[row];
 }
 
-// Rows that leave are sorted into bins: one for each outbox, then one for the discarded.
-inline constexpr int max_bins = max_outboxes + 1;
-
 template <class Label>
 KEEPIF_HOST_DEVICE bool is_good_label(Label label, int outboxes) {
   return label >= discard && label < outboxes;
 }
 
+// Rows that leave are sorted into bins: one for each outbox, then one for the discarded.
+inline constexpr int max_bins = max_outboxes + 1;
+
 // The bin of a row that leaves. A bad label gets that of the discarded.
 template <class Label>
-KEEPIF_HOST_DEVICE int bin_of_good(Label label, int outboxes) {
+KEEPIF_HOST_DEVICE int bin_of(Label label, int outboxes) {
   return static_cast<std::make_unsigned_t<Label>>(label) < static_cast<unsigned>(outboxes)
              ? static_cast<int>(label)
              : outboxes;
 }
 
-// The same, but -1 if the label is bad or says that the row stays.
-KEEPIF_HOST_DEVICE inline int bin_of(std::int64_t label, int outboxes) {
-  return label != stay && is_good_label(label, outboxes) ? bin_of_good(label, outboxes) : -1;
-}
+// A map turns the user's value for a row into its label. This is that of `split`.
+struct plain_labels {
+  static constexpr const char* array_name = "the label array";
 
-// The labels that a workspace remembers from a callable. When more rows than this leave, the
-// callable is asked about them again.
-constexpr std::int64_t remembered_labels(std::int64_t capacity) {
-  return std::min({capacity, 400'000 + capacity / 16, std::int64_t{1} << 31});
-}
+  template <class T>
+  KEEPIF_HOST_DEVICE auto operator()(T value, std::int64_t /*row*/) const {
+    return as_label(value);
+  }
+};
 
-namespace gpu {
-struct tally_args;
-struct route_args;
-}  // namespace gpu
+// The label of a row is map(callable(row), row). On the host, `Callable` is a reference.
+template <class Callable, class Map>
+struct label_function {
+  Callable callable;
+  Map map;
+};
 
 struct labelling {
-  input array;                     // of integers, unless there is a callable
-  const void* callable = nullptr;  // of a row index
-  // Host: the labels of rows first + offsets[i].
-  void (*evaluate)(const void* callable, std::int64_t first, const std::uint16_t* offsets, int rows,
-                   std::int64_t* labels) = nullptr;
-  // Device: each launches its kernel with the callable in it, and returns a cudaError_t.
-  int (*tally)(const void* callable, const gpu::tally_args&, const gpu::launch&) = nullptr;
-  int (*refill)(const void* callable, const gpu::route_args&, const gpu::launch&) = nullptr;
+  input array;                 // of integers, unless there is a callable
+  erased_callable callable{};  // its results on the host are 64-bit labels
 };
 
-template <class Callable>
-struct label_function {};
+template <class Callable, class Map>
+struct eraser<host_space, label_function<Callable&, Map>> {
+  using function = label_function<Callable&, Map>;
 
-template <class Callable>
-struct binding<host_space, false, label_function<Callable>> {
-  static void bind(labelling& erased) {
-    require_host_callable<Callable>();
-    erased.evaluate = [](const void* callable, std::int64_t first, const std::uint16_t* offsets,
-                         int rows, std::int64_t* labels) {
-      const auto& label = *static_cast<const Callable*>(callable);
-      for (int i = 0; i < rows; ++i) labels[i] = as_label(label(first + offsets[i]));
-    };
+  static void evaluate(const void* object, std::int64_t first, int rows, void* results) {
+    const auto& f = *static_cast<const function*>(object);
+    auto& callable = for_host<std::int64_t>(f.callable);
+    const Map map = f.map;
+    auto* __restrict labels = static_cast<std::int64_t*>(results);
+    for (int i = 0; i < rows; ++i) labels[i] = map(callable(first + i), first + i);
+  }
+
+  static erased_callable erase(const function& f) {
+    return {&f, sizeof f, evaluate, is_parallel<std::remove_cv_t<Callable>>};
   }
 };
 
-template <class Labels, class = void>
-inline constexpr bool is_array = false;
-template <class Labels>
-inline constexpr bool is_array<Labels, std::void_t<decltype(as_input(std::declval<Labels>()))>> =
-    true;
-
-template <class Space, class Labels>
-labelling erase_labels(const Labels& labels) {
-  labelling erased;
-  if constexpr (is_array<const Labels&>) {
-    const auto ref = as_input(labels);
-    using T = std::remove_cv_t<typename decltype(ref.array)::element>;
-    static_cast<void>(&as_label<T>);  // checks the type
-    erased.array = make_input("the label array", ref);
-    erased.array.external = true;
+// Gives an `input` for an array, and a label_function for anything else.
+template <class Space, class Labels, class Map>
+auto make_labels(Labels& labels, const Map& map) {
+  if constexpr (input_like<Labels>) {
+    auto ref = as_input(labels);
+    using T = std::remove_cv_t<typename decltype(ref)::element>;
+    static_cast<void>(&Map::template operator()<T>);  // its static assertions check the type
+    ref.external = true;
+    return make_input(Map::array_name, ref);
+  } else if constexpr (on_device<Space>) {
+    return label_function<std::remove_cv_t<Labels>, Map>{labels, map};
   } else {
-    erased.callable = &labels;
-    binding<Space, false, label_function<Labels>>::bind(erased);
+    return label_function<Labels&, Map>{labels, map};
   }
-  return erased;
+}
+
+template <class Space>
+labelling erase(const input& array) {
+  return {array};
+}
+
+template <class Space, class Callable, class Map>
+labelling erase(const label_function<Callable, Map>& function) {
+  return {{}, eraser<Space, label_function<Callable, Map>>::erase(function)};
 }
 
 }  // namespace detail

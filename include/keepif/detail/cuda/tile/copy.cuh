@@ -1,0 +1,232 @@
+// Coalesced copies of rows of any size and alignment. None touches a byte outside its rows.
+#pragma once
+
+#include <cstdint>
+
+#include <keepif/detail/cuda/sync/block.cuh>
+
+namespace keepif::detail::gpu {
+
+// The warps that share one copy.
+struct team {
+  int rank;  // of this warp
+  int size;
+};
+
+// The position of an address in its cache line.
+__device__ inline int skew(const void* address) {
+  return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % line_bytes);
+}
+
+__device__ inline bool within(int index, int size) {
+  return static_cast<unsigned>(index) < static_cast<unsigned>(size);
+}
+
+// Calls `body` with the largest word whose size divides everything that was or-ed into `bits`.
+template <class Body>
+__device__ void with_word(unsigned bits, Body body) {
+  if (bits % 8 == 4) {
+    body(std::uint32_t{});
+  } else if (bits % 16 == 8) {
+    body(uint2{});
+  } else if (bits % 16 == 0) {
+    body(uint4{});
+  } else if (bits % 2 == 0) {
+    body(std::uint16_t{});
+  } else {
+    body(std::uint8_t{});
+  }
+}
+
+// Divides by multiplying. Exact while dividend * divisor < 2^31.
+struct divisor {
+  std::uint32_t magic;
+
+  __device__ explicit divisor(int value) : magic(0x7fffffffU / static_cast<unsigned>(value) + 1) {}
+  [[nodiscard]] __device__ int quotient(int dividend) const {
+    return static_cast<int>(__umulhi(2U * static_cast<unsigned>(dividend), magic));
+  }
+};
+
+// Runs write(i)(k, read(i + k)) for every item i + k, where k is a constant. A warp takes Unroll
+// items a lane at a time, so that its reads are in flight together. It starts `lead` items
+// early, which lets the caller align its accesses to cache lines.
+template <int Unroll, class Read, class Write>
+__device__ void transfer(team workers, int lead, int items, Read read, Write write) {
+#pragma unroll 1
+  for (int i = workers.rank * Unroll * warp_size + lane_index() - lead; i < items;
+       i += workers.size * Unroll * warp_size) {
+    decltype(read(0)) values[Unroll];
+    // Reading the last item again costs less than a branch around each read.
+#pragma unroll
+    for (int k = 0; k < Unroll; ++k) {
+      values[k] = read(static_cast<int>(min(static_cast<unsigned>(i + k * warp_size), items - 1U)));
+    }
+    const auto write_at = write(i);
+#pragma unroll
+    for (int k = 0; k < Unroll; ++k) {
+      if (within(i + k * warp_size, items)) write_at(k * warp_size, values[k]);
+    }
+  }
+}
+
+// Words in flight in a thread.
+template <class Word>
+inline constexpr int unroll_for =
+    sizeof(Word) > 4 ? tuning.gather_unroll / 2 : tuning.gather_unroll;
+
+// Writes out[i] = read(i), a cache line at a time.
+template <int Unroll, class Word, class Read>
+__device__ void fill(team workers, Word* out, int words, Read read) {
+  transfer<Unroll>(workers, skew(out) / static_cast<int>(sizeof(Word)), words, read, [&](int i) {
+    return [at = opaque_global(out + i)](int k, Word value) { at[k] = value; };
+  });
+}
+
+// A range of bytes, cut at multiples of 16.
+struct ragged {
+  int head;  // the bytes before the first cut
+  int tail;  // where those after the last start
+  int bytes;
+
+  __device__ ragged(const void* start, int size)
+      : head(min(size, -skew(start) & 15)), tail(head + ((size - head) & ~15)), bytes(size) {}
+
+  // Calls body(offset) on the bytes outside the cuts, with 16 lanes of one warp for each end.
+  template <class Body>
+  __device__ void for_each_end_byte(team workers, Body body) const {
+    const bool at_head = lane_index() < 16;
+    const int i = at_head ? lane_index() : tail + lane_index() - 16;
+    if (workers.rank == workers.size - 1 && i < (at_head ? head : bytes)) body(i);
+  }
+};
+
+// Starts to copy `bytes` from global memory to shared memory of the same skew.
+__device__ inline void stage_bytes(team workers, char* to, const char* from, int bytes) {
+  constexpr int unroll = tuning.gather_unroll;
+  constexpr int warp_bytes = warp_size * 16;
+  const int starts = max(bytes - 15, 0);  // of whole vectors
+#pragma unroll 1
+  for (int i = (workers.rank * unroll * warp_size + lane_index()) * 16 - skew(from); i < starts;
+       i += workers.size * unroll * warp_bytes) {
+    char* out = opaque_shared(to + i);
+    const char* in = opaque_global(from + i);
+#pragma unroll
+    for (int k = 0; k < unroll * warp_bytes; k += warp_bytes) {
+      if (within(i + k, starts)) start_copy<16>(out + k, in + k);
+    }
+  }
+  const int alignment = skew(from) | bytes;
+  if (alignment % 16 == 0) return;
+  ragged(from, bytes).for_each_end_byte(workers, [&](int i) {
+    if (alignment % 4 != 0) {
+      to[i] = from[i];
+    } else if (i % 4 == 0) {
+      start_copy<4>(to + i, from + i);
+    }
+  });
+}
+
+// Starts to copy row from(i), wherever it is, to the i-th row at `to` in shared memory. `alignment`
+// is the or of all that the rows' addresses are made from.
+template <class From>
+__device__ void stage_rows(team workers, char* to, int rows, int row_bytes, unsigned alignment,
+                           From from) {
+  with_word(alignment | skew(to) | row_bytes, [&](auto word) {
+    using Word = decltype(word);
+    const auto per_row = static_cast<int>(row_bytes / sizeof(Word));
+    const divisor by_row(per_row);
+    Word* out = opaque_shared(reinterpret_cast<Word*>(to));
+#pragma unroll 2
+    for (int i = workers.rank * warp_size + lane_index(); i < rows * per_row;
+         i += workers.size * warp_size) {
+      const int row = by_row.quotient(i);
+      const Word* in = reinterpret_cast<const Word*>(from(row)) + (i - row * per_row);
+      if constexpr (sizeof(Word) >= 4) {
+        start_copy<sizeof(Word)>(out + i, in);
+      } else {
+        out[i] = *in;
+      }
+    }
+  });
+}
+
+// Writes out[i] = in[source(i)]. Words under four bytes are stored four bytes at a time.
+template <class Word, class Source>
+__device__ void gather_words(team workers, Word* out, const Word* in, int words, Source source) {
+  constexpr int size = sizeof(Word);
+  if constexpr (size >= 4) {
+    fill<unroll_for<Word>>(workers, out, words, [&](int i) { return in[source(i)]; });
+  } else {
+    constexpr int pack = 4 / size;
+    const int head = min(words, (-skew(out) & 3) / size);
+    const int packs = (words - head) / pack;
+    auto* packed = reinterpret_cast<std::uint32_t*>(out + head);
+    const auto read_pack = [&](int i) {
+      std::uint32_t value = 0;
+#pragma unroll
+      for (int k = 0; k < pack; ++k) {
+        value |= std::uint32_t{in[source(head + i * pack + k)]} << (8 * size * k);
+      }
+      return value;
+    };
+    if (packs > 0) fill<tuning.gather_unroll / pack>(workers, packed, packs, read_pack);
+    const int i = lane_index() < head ? lane_index() : lane_index() + packs * pack;
+    if (workers.rank == workers.size - 1 && i < words) out[i] = in[source(i)];
+  }
+}
+
+// Copies bytes between addresses that differ by a multiple of the word's size.
+template <class Word>
+__device__ void copy_bytes_as(team workers, char* to, const char* from, int bytes) {
+  const ragged cut(to, bytes);
+  if (cut.tail > cut.head) {
+    gather_words(workers, reinterpret_cast<Word*>(to + cut.head),
+                 reinterpret_cast<const Word*>(from + cut.head),
+                 static_cast<int>((cut.tail - cut.head) / sizeof(Word)), [](int i) { return i; });
+  }
+  cut.for_each_end_byte(workers, [&](int i) { to[i] = from[i]; });
+}
+
+// Writes the staged rows that `list` names, at least one, to adjacent rows at `out`. A row is
+// copied as words, so rows of any size coalesce.
+__device__ inline void gather_rows(team workers, char* out, const char* staged,
+                                   const std::uint16_t* list, int rows, int row_bytes) {
+  with_word(skew(out) | skew(staged) | row_bytes, [&](auto word) {
+    using Word = decltype(word);
+    const auto gather = [&](int words, auto source) {
+      gather_words(workers, reinterpret_cast<Word*>(out), reinterpret_cast<const Word*>(staged),
+                   words, source);
+    };
+    if (row_bytes == sizeof(Word)) {
+      gather(rows, [&](int i) { return list[i]; });
+    } else {
+      const auto per_row = static_cast<int>(row_bytes / sizeof(Word));
+      gather(rows * per_row, [&, by_row = divisor(per_row)](int i) {
+        const int row = by_row.quotient(i);
+        return i + (list[row] - row) * per_row;
+      });
+    }
+  });
+}
+
+// Copies row from(i) to row to(i), wherever they are; there is at least one. `alignment` is the or
+// of all that the addresses are made from.
+template <class From, class To>
+__device__ void copy_rows(team workers, int rows, int row_bytes, unsigned alignment, From from,
+                          To to) {
+  with_word(alignment | static_cast<unsigned>(row_bytes), [&](auto word) {
+    using Word = decltype(word);
+    const auto per_row = static_cast<int>(row_bytes / sizeof(Word));
+    const divisor by_row(per_row);
+    const auto at = [&](auto row_address, int i) {
+      const int row = by_row.quotient(i);
+      return reinterpret_cast<Word*>(row_address(row)) + (i - row * per_row);
+    };
+    transfer<unroll_for<Word> / 2>(
+        workers, 0, rows * per_row, [&](int i) { return *at(from, i); },
+        [&](int i) { return [&, i](int k, Word value) { *at(to, i + k) = value; }; });
+  });
+}
+
+}  // namespace keepif::detail::gpu

@@ -77,7 +77,8 @@ void simulate(int steps) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  int level = 0;  // below MPI_THREAD_FUNNELED, migrate would use one thread
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
   const int status = example::run(argc, argv, 500, simulate);
   MPI_Finalize();
   return status;

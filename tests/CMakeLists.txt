@@ -8,7 +8,9 @@ target_link_libraries(keepif_test_support PUBLIC GTest::gtest)
 
 keepif_add_program(
   keepif_tests
+  births_test.cu
   c_test.cpp
+  c_thresholds.c
   callable_test.cu
   cases_test.cpp
   comparison_test.cpp
@@ -17,13 +19,16 @@ keepif_add_program(
   error_test.cpp
   large_test.cpp
   outbox_test.cu
+  path_test.cpp
   random_test.cu
-  table_test.cpp)
+  table_test.cpp
+  threads_test.cpp
+  view_test.cpp)
 target_link_libraries(keepif_tests PRIVATE keepif_test_support keepif::c GTest::gtest_main
                                            ${CMAKE_DL_LIBS})
 keepif_use_openmp(keepif_tests)
 if(KEEPIF_CUDA)
-  target_sources(keepif_tests PRIVATE per_thread_stream.cpp stream_test.cu)
+  target_sources(keepif_tests PRIVATE context_test.cpp per_thread_stream.cpp stream_test.cu)
 endif()
 if(hwy_FOUND)
   target_link_libraries(keepif_tests PRIVATE hwy::hwy)
@@ -41,6 +46,14 @@ if(KEEPIF_CUDA)
   keepif_add_program(keepif_soak stress/soak.cu)
   add_test(NAME soak.gpu COMMAND keepif_soak 100000)
   set_tests_properties(soak.gpu PROPERTIES SKIP_RETURN_CODE 77)
+  add_subdirectory(builds)
+endif()
+
+# Newer builds of libgomp may survive a fork, so this test also runs with the system's.
+find_file(system_openmp libgomp.so.1 PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} NO_DEFAULT_PATH)
+if(system_openmp)
+  add_test(NAME package.fork_with_system_openmp COMMAND keepif_tests --gtest_filter=Threads.AForked*)
+  set_tests_properties(package.fork_with_system_openmp PROPERTIES ENVIRONMENT LD_PRELOAD=${system_openmp})
 endif()
 
 add_test(NAME C.ExportsOnlyItsOwnSymbols

@@ -2,9 +2,15 @@
 // arrives, and that each error becomes a status.
 #include <keepif/keepif.h>
 
+#include <cmath>
 #include <thread>
 
 #include "support/backends.hpp"
+
+extern "C" {
+keepif_selector c_greater_by_float(const double* key, float threshold);
+keepif_selector c_greater_by_untyped(const double* key, const void* threshold);
+}
 
 namespace testing_keepif {
 namespace {
@@ -218,7 +224,7 @@ TYPED_TEST(C, AnErrorChangesNothingAndTheWorkspaceGoesOn) {
   EXPECT_OK(keepif_table_create(&no_columns, 2, small.count.data(), KEEPIF_INT32, nullptr, 0));
   refuses(keepif_append(c.ws, c.t, no_columns, nullptr), KEEPIF_TABLE_MISMATCH, "has 0 columns");
   keepif_table_destroy(no_columns);
-  if constexpr (on_device<TypeParam>) {
+  if (on_device<TypeParam> && !gpu_can_use_ordinary_memory()) {
     refuses(compact(keepif_keep_where(six.data(), KEEPIF_INT32)), KEEPIF_WRONG_MEMORY_SPACE,
             "the mask is in ordinary host memory");
   }
@@ -229,6 +235,116 @@ TYPED_TEST(C, AnErrorChangesNothingAndTheWorkspaceGoesOn) {
   EXPECT_OK(compact(c.above(4)));
   EXPECT_EQ(c.live(), (ints{5, 9, 7, 6}));
 }
+
+TYPED_TEST(C, ThresholdsOfAnotherTypeAreComparedExactly) {
+  const auto kept = []<class T>(keepif_relation relation, T a, keepif_type a_type) {
+    const c_table<TypeParam> c(six);
+    const keepif_selector selector =
+        keepif_compare(c.values.data(), KEEPIF_INT32, relation, &a, a_type, nullptr, {}, 1);
+    EXPECT_OK(keepif_compact(c.ws, c.t, selector, nullptr, nullptr));
+    return c.live();
+  };
+  EXPECT_EQ(kept(KEEPIF_GREATER_EQUAL, 5.5, KEEPIF_FLOAT64), (ints{9, 7, 6}));
+  EXPECT_EQ(kept(KEEPIF_EQUAL, 4.0F, KEEPIF_FLOAT32), ints{4});
+  EXPECT_EQ(kept(KEEPIF_EQUAL, 4.5F, KEEPIF_FLOAT32), ints{});
+  EXPECT_EQ(kept(KEEPIF_LESS, index{1} << 32, KEEPIF_INT64), six);
+  EXPECT_EQ(kept(KEEPIF_GREATER, ~std::uint64_t{0}, KEEPIF_UINT64), ints{});
+  EXPECT_EQ(kept(KEEPIF_NOT_EQUAL, std::nan(""), KEEPIF_FLOAT64), six);
+}
+
+TEST(CSource, PassesTheTypeOfItsThresholds) {
+  std::vector<double> x;
+  const double half = 0.5;
+  for (const bool typed : {true, false}) {
+    x = {0.25, 0.75, 0.5, 1};
+    int count = 4;
+    const keepif_column column{x.data(), sizeof x[0], 0, 0};
+    keepif_table* t = nullptr;
+    keepif_workspace* ws = nullptr;
+    EXPECT_OK(keepif_table_create(&t, 4, &count, KEEPIF_INT32, &column, 1));
+    EXPECT_OK(keepif_workspace_create(&ws, KEEPIF_HOST, t));
+    EXPECT_OK(keepif_compact(
+        ws, t, typed ? c_greater_by_float(x.data(), 0.5F) : c_greater_by_untyped(x.data(), &half),
+        nullptr, nullptr));
+    EXPECT_EQ(std::tuple(count, x[0], x[1]), std::tuple(2, 0.75, 1.0));
+    keepif_workspace_destroy(ws);
+    keepif_table_destroy(t);
+  }
+}
+
+TYPED_TEST(C, AFailureComesInParts) {
+  const c_table<TypeParam> c(six);
+  const keepif_failure& last = *keepif_last_failure();
+  const keepif_column columns[] = {
+      {c.values.data(), 2, 0, 0}, {nullptr, 4, 0, 0}, {c.values.data() + 1, 2, 0, 0}};
+  keepif_table* t = nullptr;
+  keepif_table_create(&t, 6, c.count.data(), KEEPIF_INT32, columns, 3);
+  EXPECT_EQ(std::tuple(last.status, last.reason, last.columns[0], last.columns[1]),
+            std::tuple(KEEPIF_INVALID_ARGUMENT, KEEPIF_REASON_GENERAL, 1, -1));
+  const keepif_column overlapping[] = {columns[2], columns[0]};
+  keepif_table_create(&t, 6, c.count.data(), KEEPIF_INT32, overlapping, 2);
+  EXPECT_EQ(std::tuple(last.reason, last.columns[0], last.columns[1], std::string(last.problem)),
+            std::tuple(KEEPIF_REASON_COLUMNS_OVERLAP, 0, 1, "{0} and {1} overlap"));
+
+  EXPECT_EQ(c.then_check(keepif_split(c.ws, c.t, c.values.data(), KEEPIF_INT32, nullptr, 0, nullptr,
+                                      nullptr)),
+            KEEPIF_BAD_LABEL);
+  EXPECT_EQ(std::tuple(last.reason, last.row, last.needed),
+            std::tuple(KEEPIF_REASON_UNKNOWN_LABEL, 0, 5));
+}
+
+TYPED_TEST(C, ThreadsShareABoundOutbox) {
+  const int each = 100'000;
+  const c_table<TypeParam> box(ints(8 * each), 0);
+  EXPECT_OK(keepif_table_bind(box.t, box.ws));
+  std::vector<std::jthread> threads;
+  for (int i = 0; i < 8; ++i) {
+    threads.emplace_back([&box, i] {
+      const c_table<TypeParam> own(ints(each, i));
+      EXPECT_OK(keepif_table_bind(own.t, own.ws));
+      EXPECT_OK(
+          own.then_check(keepif_extract(own.ws, own.t, own.above(99), box.t, nullptr, nullptr)));
+    });
+  }
+  threads.clear();
+  ints arrived = box.live();
+  std::ranges::sort(arrived);
+  EXPECT_TRUE(arrived == tabulate<int>(8 * each, [](index i) { return i / each; }));
+}
+
+#if KEEPIF_WITH_CUDA
+using COnGpu = OnBackend<device>;
+
+TEST_F(COnGpu, AFailureStopsEveryBoundTableThatItNamed) {
+  for (int variant = 0; variant < 6; ++variant) {
+    SCOPED_TRACE(variant);
+    const c_table<device> full(six);
+    const c_table<device> other(six);
+    const c_table<device> later(ints(6), 0);
+    for (const auto* each : {&full, &other, &later})
+      EXPECT_OK(keepif_table_bind(each->t, each->ws));
+    const array<device, int> zeros{ints(6)};
+    if (variant / 2 == 0) {
+      EXPECT_OK(keepif_append(full.ws, full.t, other.t, nullptr));
+    } else if (variant / 2 == 1) {
+      EXPECT_OK(keepif_extract(other.ws, other.t, other.above(5), full.t, nullptr, nullptr));
+    } else {
+      EXPECT_OK(keepif_split(other.ws, other.t, zeros.data(), KEEPIF_INT32, &full.t, 1, nullptr,
+                             nullptr));
+    }
+    EXPECT_OK(keepif_append(later.ws, later.t, other.t, nullptr));
+    for (const auto* each : {&full, &other})
+      EXPECT_OK(keepif_set_size(each->ws, each->t, 0, nullptr));
+
+    EXPECT_EQ(keepif_check((variant % 2 == 0 ? full : other).ws, nullptr), KEEPIF_OVERFLOW);
+    EXPECT_EQ(full.live(), six);
+    EXPECT_EQ(other.live(), six);
+    EXPECT_EQ(later.live(), ints{});
+    EXPECT_OK(keepif_append(later.ws, later.t, other.t, nullptr));
+    EXPECT_EQ(later.live(), six);
+  }
+}
+#endif
 
 TEST(CWithoutGpu, ADeviceWorkspaceSaysSo) {
   if (has_gpu()) GTEST_SKIP() << "there is a GPU";

@@ -22,19 +22,17 @@ struct counting_update {
   ON_BOTH bool operator()(int& row) const { return test(row); }
 };
 
-// Sends `leaving` rows in a hundred to outboxes 0 and 1; if `fickle`, to the other when asked
-// again.
+// Sends `leaving` rows in a hundred to outboxes 0 and 1.
 struct counting_labels {
   unsigned* calls;
   int leaving;
-  bool fickle;
 
-  [[nodiscard]] ON_BOTH int first_answer(index row) const {
+  [[nodiscard]] ON_BOTH int answer(index row) const {
     return row % 100 < leaving ? static_cast<int>(row % 7 == 0) : keepif::stay;
   }
   ON_BOTH int operator()(index row) const {
-    const bool again = count_call(calls + row) > 0;
-    return fickle && again ? 1 - first_answer(row) : first_answer(row);
+    count_call(calls + row);
+    return answer(row);
   }
 };
 
@@ -58,7 +56,7 @@ struct counted_table {
 
   void split(const counting_labels& labels) {
     try_split(ws, model, labels,
-              tabulate<int>(model.count(), [&](index i) { return labels.first_answer(i); }), 2);
+              tabulate<int>(model.count(), [&](index i) { return labels.answer(i); }), 2);
   }
 };
 
@@ -87,34 +85,17 @@ TYPED_TEST(Callable, RunsOnceOnEachLiveRowAndOnNoOther) {
     updated.expect_one_call_each(0, count);
 
     counted_table<TypeParam> labelled(capacity, count);
-    labelled.split({labelled.calls.data(), 50, true});
+    labelled.split({labelled.calls.data(), 50});
     labelled.expect_one_call_each(0, count);
   }
 }
 
-TYPED_TEST(Callable, IsAskedAgainAboutLabelsThatCannotBeRemembered) {
+TYPED_TEST(Callable, IsAskedOnceForEachLabelHoweverManyRowsLeave) {
   const index n = 2'000'000;
   counted_table<TypeParam> t(n, n);
   t.ws = keepif::workspace(TypeParam{}, t.model.table());  // with no spill area to hold them
-  t.split({t.calls.data(), 90, false});
-  EXPECT_TRUE(t.calls.read() ==
-              tabulate<unsigned>(n, [](index i) { return i % 100 < 90 ? 2 : 1; }));
-}
-
-TYPED_TEST(Callable, LosesNoRowByChangingItsLabels) {
-  const index n = 2'000'000;
-  counted_table<TypeParam> t(n, n);
-  t.ws = keepif::workspace(TypeParam{}, t.model.table());
-  const model_table a = outbox_for(on_device<TypeParam>, t.model, n, 7);
-  const model_table b = outbox_for(on_device<TypeParam>, t.model, n, 14);
-  expect_error(keepif::errc::bad_label, "changed its answer", [&] {
-    keepif::split(t.ws, t.model.table(), counting_labels{t.calls.data(), 90, true},
-                  {a.table(), b.table()});
-    finish(t.ws);
-  });
-  EXPECT_TRUE(t.model.matches());
-  EXPECT_EQ(live(t.ws, a.table()), 0);
-  EXPECT_EQ(live(t.ws, b.table()), 0);
+  t.split({t.calls.data(), 90});
+  t.expect_one_call_each(0, n);
 }
 
 // Keeps some 200 registers live, so that a block of 1,024 threads could not hold it.
@@ -206,7 +187,7 @@ TEST(CallableOnCpu, MayThrow) {
   EXPECT_THROW(keepif::compact(t.ws, t.model.table(), keepif::keep_rows(refuse)),
                std::domain_error);
   EXPECT_TRUE(t.model.matches());
-  t.split({t.calls.data(), 1, false});
+  t.split({t.calls.data(), 1});
 }
 
 TEST(CallableOnCpu, AnUpdateThatThrowsLosesNoLiveRow) {

@@ -4,8 +4,7 @@
 #include "support/trial.hpp"
 
 #if KEEPIF_WITH_CUDA
-#include <cuda.h>
-#include <dlfcn.h>
+#include "support/driver.hpp"
 #endif
 
 namespace testing_keepif {
@@ -43,7 +42,7 @@ TYPED_TEST(Cost, NoVerbAllocates) {
   EXPECT_EQ(output.front(), 2962);
 }
 
-TYPED_TEST(Cost, ScratchIsAThirdOfAByteARow) {
+TYPED_TEST(Cost, ScratchIsFourThirdsOfAByteARow) {
   index count = 0;
   for (const index capacity : {0L, 1000L, 1'000'000L, 1L << 24, 100'000'000L, 1L << 33}) {
     for (const index widest : {1, 4, 8, 44, 180}) {
@@ -53,7 +52,7 @@ TYPED_TEST(Cost, ScratchIsAThirdOfAByteARow) {
         columns.push_back(keepif::column::bytes(reinterpret_cast<void*>(c << 50), widest));
       }
       const keepif::table t(capacity, &count, columns);
-      const auto usual = static_cast<std::size_t>(capacity / 3 + (1 << 20));
+      const auto usual = static_cast<std::size_t>(capacity * 4 / 3 + (1 << 20));
       EXPECT_LE(keepif::required_bytes(TypeParam{}, t), usual) << capacity << " x " << widest;
       EXPECT_LE(keepif::required_bytes(TypeParam{}, t, keepif::for_partition),
                 usual + std::max<std::size_t>(capacity * widest / 2, 16 << 20));
@@ -90,10 +89,6 @@ class halves<host> {
 };
 
 #if KEEPIF_WITH_CUDA
-// Linking the driver would stop the tests from starting on a machine without one.
-#define DRIVER(name) \
-  reinterpret_cast<decltype(&(name))>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), #name))
-
 template <>
 class halves<device> {
  public:

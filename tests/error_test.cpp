@@ -208,6 +208,15 @@ TYPED_TEST(Error, ACountOrFirstRowOutOfRange) {
   f.expect_working();
 }
 
+TYPED_TEST(Error, HeadersOfAnotherVersion) {
+  fixture<TypeParam> f;
+  const keepif::options none;
+  keepif::detail::call stale = keepif::detail::make_call(f.ws, f.t.view(), {}, none);
+  ++stale.layout;
+  f.refuses(errc::invalid_argument, "rebuild it",
+            [&] { keepif::detail::compact(stale, keepif::detail::erase<TypeParam>(f.by_mask)); });
+}
+
 #if KEEPIF_WITH_CUDA
 using ErrorOnGpu = OnBackend<device>;
 
@@ -215,15 +224,16 @@ TEST_F(ErrorOnGpu, TheWrongMemorySpace) {
   fixture<host> cpu;
   fixture<device> gpu;
   const errc wrong = errc::wrong_memory_space;
-  cpu.refuses(wrong, "column 1 is in ordinary host memory",
-              [&] { keepif::compact(gpu.ws, cpu.t, gpu.by_mask); });
   gpu.refuses(wrong, "column 1 is in GPU memory",
               [&] { keepif::compact(cpu.ws, gpu.t, cpu.by_mask); });
-  gpu.refuses_to_compact(wrong, "the mask is in ordinary host memory", cpu.by_mask);
   cpu.refuses_to_compact(wrong, "the mask is in GPU memory", gpu.by_mask);
+  if (gpu_can_use_ordinary_memory()) return;
+  cpu.refuses(wrong, "column 1 is in ordinary host memory",
+              [&] { keepif::compact(gpu.ws, cpu.t, gpu.by_mask); });
+  gpu.refuses_to_compact(wrong, "the mask is in ordinary host memory", cpu.by_mask);
   gpu.refuses_to_compact(wrong, "the old_to_new array is in", gpu.by_mask,
                          keepif::options().old_to_new(cpu.spare));
-  gpu.refuses(wrong, "outbox 0's column",
+  gpu.refuses(wrong, "column 1 of outbox 0 is in",
               [&] { keepif::extract(gpu.ws, gpu.t, gpu.by_mask, cpu.t); });
   index count = 0;
   gpu.refuses(wrong, "the count is in ordinary host memory", [&] {

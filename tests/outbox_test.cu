@@ -153,5 +153,22 @@ TYPED_TEST(Outbox, AnAppenderCountsTheRowsThatDoNotFit) {
   check_appender<TypeParam, std::uint64_t>();
 }
 
+TYPED_TEST(Outbox, TwoAppendersThatOverflowKeepTheirFiguresApart) {
+  const array<TypeParam, int> few(10);
+  const array<TypeParam, int> many(1000);
+  const array<TypeParam, int> counts{0, 0};
+  const keepif::table small(10, counts.data(), {few});
+  const keepif::table large(1000, counts.data() + 1, {many});
+  keepif::workspace ws(TypeParam{}, large);
+  const keepif::appender to_large(ws, large);
+  emit_all(TypeParam{}, keepif::appender(ws, small), few.data(), 11);
+  emit_all(TypeParam{}, to_large, many.data(), 1500);
+  const keepif::error thrown =
+      expect_error(errc::overflow, "other tables refused 500 more", [&] { finish(ws); });
+  EXPECT_EQ(thrown.needed(), 11);
+  EXPECT_EQ(thrown.capacity(), 10);
+  EXPECT_EQ(live(ws, large), 1000);
+}
+
 }  // namespace
 }  // namespace testing_keepif

@@ -96,7 +96,8 @@ class random_trial {
         set_odd_keys();
         return try_verb(which, ws_, model_, keepif::keep_if(key(), is_odd{}), keep_, wanted_);
       case 4:
-        return try_verb(which, ws_, model_, keepif::keep_rows(set_mirrored(keep_)), keep_, wanted_);
+        return try_verb(which, ws_, model_,
+                        keepif::keep_rows(keepif::parallel(set_mirrored(keep_))), keep_, wanted_);
       default:
         model_.set_column(
             0, tabulate<float>(model_.count(), [&](index i) { return keep_[i] ? i : -1 - i; }));
@@ -132,7 +133,7 @@ class random_trial {
       return bin == outboxes ? keepif::discard : bin;
     });
     if (one_in(3)) {
-      try_split(ws_, model_, set_mirrored(labels), labels, outboxes, wanted_);
+      try_split(ws_, model_, keepif::parallel(set_mirrored(labels)), labels, outboxes, wanted_);
     } else if (one_in(2)) {
       model_.set_column(0, labels);
       try_split(ws_, model_, key(), labels, outboxes, wanted_);

@@ -1,7 +1,4 @@
 // Streams, graphs, and a GPU that is busy with other work.
-#define LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE  // CUDA 12 keeps cuda::stream_ref behind
-                                                        // this
-
 #include <thrust/device_vector.h>
 #include <cuda/stream_ref>
 

@@ -65,9 +65,9 @@ TEST_F(Table, RefusesNullPointers) {
 }
 
 TEST_F(Table, RefusesOverlaps) {
-  expect_refused(errc::overlap, "columns 0 and 2 are the same array", 4, {x, xyz.data(), x});
-  expect_refused(errc::overlap, "columns 0 and 1 overlap", 4, {xyz.data() + 3, xyz.data()});
-  expect_refused(errc::overlap, "columns 0 and 1 overlap", 4,
+  expect_refused(errc::overlap, "column 0 and column 2 are the same array", 4, {x, xyz.data(), x});
+  expect_refused(errc::overlap, "column 0 and column 1 overlap", 4, {xyz.data() + 3, xyz.data()});
+  expect_refused(errc::overlap, "column 0 and column 1 overlap", 4,
                  {column::planes(xyz, 2, 6), xyz.data() + 4});
   expect_refused(errc::overlap, "3 elements apart", 4, {column::planes(xyz, 2, 3)});
   expect_refused(errc::overlap, "the count lies inside column 0", 1, {&count});

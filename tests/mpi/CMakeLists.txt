@@ -6,6 +6,7 @@ foreach(ranks 1 2 3 8)
   keepif_add_mpi_test(mpi.${ranks}_ranks.cpu ${ranks} $<TARGET_FILE:keepif_mpi_tests>
                       --gtest_filter=*cpu*)
 endforeach()
+keepif_add_mpi_test(mpi.single_thread.cpu 1 env SINGLE_THREAD=1 $<TARGET_FILE:keepif_mpi_tests> --gtest_filter=Threads*)
 # One split serves 64 peers.
 keepif_add_mpi_test(mpi.66_ranks.cpu 66 $<TARGET_FILE:keepif_mpi_tests>
                     --gtest_filter=*cpu*AnyRank*)

@@ -194,7 +194,7 @@ TYPED_TEST(Migrate, FromEmptyRanksAndThenAllToOne) {
 
 TYPED_TEST(Migrate, NeighboursNeedNotBeMutual) {
   job<TypeParam> j(1000);
-  auto through = j.connect({1000, rank + 1 < ranks ? std::vector{rank + 1} : std::vector<int>{}});
+  auto through = j.connect({1000, std::vector{rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL}});
   j.try_rule(through, {route::forwards, 1, 40, true});
 }
 
@@ -320,7 +320,12 @@ TEST(Threads_cpu, RanksShareOutTheCores) {
   });
   EXPECT_EQ(omp_get_max_threads(), 1000);
   omp_set_num_threads(before);
+  int level = 0;
+  MPI_Query_thread(&level);
   EXPECT_GE(threads, 1);
+  if (level == MPI_THREAD_SINGLE) {
+    EXPECT_EQ(threads, 1);
+  }
   MPI_Allreduce(MPI_IN_PLACE, &threads, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   EXPECT_LE(threads, std::max(ranks, static_cast<int>(std::thread::hardware_concurrency())));
 }
@@ -329,7 +334,10 @@ TEST(Threads_cpu, RanksShareOutTheCores) {
 }  // namespace testing_keepif
 
 int main(int count, char** words) {
-  MPI_Init(&count, &words);
+  int level = 0;
+  MPI_Init_thread(&count, &words,
+                  std::getenv("SINGLE_THREAD") != nullptr ? MPI_THREAD_SINGLE : MPI_THREAD_FUNNELED,
+                  &level);
   MPI_Comm_rank(MPI_COMM_WORLD, &testing_keepif::rank);
   MPI_Comm_size(MPI_COMM_WORLD, &testing_keepif::ranks);
   GTEST_FLAG_SET(brief, true);

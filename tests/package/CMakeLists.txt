@@ -11,7 +11,7 @@ add_consumer_test(add_subdirectory add_subdirectory -DKEEPIF_CUDA=OFF
 add_consumer_test(FetchContent FetchContent -DKEEPIF_CUDA=OFF -DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON)
 
 function(add_misuse_test number name message)
-  add_test(NAME misuse.${name} COMMAND ${ARGN} -std=c++17 -DMISTAKE=${number}
+  add_test(NAME misuse.${name} COMMAND ${ARGN} -std=c++20 -DMISTAKE=${number}
                                        -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp)
   set_tests_properties(misuse.${name} PROPERTIES PASS_REGULAR_EXPRESSION "keepif: ${message}")
 endfunction()
@@ -26,6 +26,8 @@ add_misuse_test(3 update_by_value "this update function takes every argument by 
 add_misuse_test(4 callable_without_nvcc "a callable on a device workspace needs" ${cxx})
 add_misuse_test(5 temporary_container "a temporary container" ${cxx})
 add_misuse_test(6 float_mask "a mask holds bool or integers" ${cxx})
+add_misuse_test(8 shared_state "many threads share this callable" ${cxx})
+add_misuse_test(9 wrong_arguments "this callable cannot take its arguments" ${cxx})
 
 if(KEEPIF_CUDA)
   add_consumer_test(find_package_with_nvcc find_package -DWITH_NVCC=ON)

@@ -22,5 +22,10 @@ void misuse(float* x, keepif::workspace<keepif::host_space>& on_cpu,
   keepif::keep_where(x);
 #elif MISTAKE == 7
   keepif::compact(on_cpu, t, keepif::keep_if(x, [] __device__(float value) { return value > 0; }));
+#elif MISTAKE == 8
+  const auto counting = [seen = 0](float /*value*/) mutable { return ++seen > 1; };
+  keepif::compact(on_cpu, t, keepif::keep_if(x, keepif::parallel(counting)));
+#elif MISTAKE == 9
+  keepif::compact(on_cpu, t, keepif::keep_if(x, [](float a, float b) { return a > b; }));
 #endif
 }

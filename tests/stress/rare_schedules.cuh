@@ -1,5 +1,5 @@
-// Takes the place of keepif/detail/cuda/schedule.cuh in the "schedules" preset, which includes it
-// ahead of every CUDA file.
+// Takes the place of keepif/detail/cuda/arch/schedule.cuh in the "schedules" preset, which includes
+// it ahead of every CUDA file.
 #pragma once
 #define KEEPIF_RARE_SCHEDULES
 

@@ -35,6 +35,14 @@ bool has_gpu() {
   return count > 0;
 }
 
+bool gpu_can_use_ordinary_memory() {
+  int can = 0;
+#if KEEPIF_WITH_CUDA
+  cuda_ok(cudaDeviceGetAttribute(&can, cudaDevAttrPageableMemoryAccess, 0));
+#endif
+  return can != 0;
+}
+
 std::shared_ptr<void> allocate([[maybe_unused]] bool gpu, std::size_t bytes) {
 #if KEEPIF_WITH_CUDA
   if (gpu) {

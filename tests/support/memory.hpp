@@ -21,6 +21,7 @@ template <class Space>
 inline constexpr bool on_device = std::is_same_v<Space, keepif::device_space>;
 
 bool has_gpu();
+bool gpu_can_use_ordinary_memory();
 // The calls of operator new so far.
 long allocations();
 std::shared_ptr<void> allocate(bool gpu, std::size_t bytes);

@@ -1,5 +1,5 @@
 # A user's project. WAY says how it gets keepif, and FROM where.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES C CXX)
 
 if(WAY STREQUAL find_package)
@@ -27,6 +27,7 @@ target_link_libraries(on_cpu PRIVATE keepif::keepif)
 
 add_executable(from_c from_c.c)
 target_link_libraries(from_c PRIVATE keepif::c)
+set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF) # the oldest that keepif.h serves
 
 if(WITH_NVCC)
   enable_language(CUDA)

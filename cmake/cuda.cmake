@@ -61,6 +61,8 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
                       "Name a newer one in CUDACXX, or build for the CPU alone with -DKEEPIF_CUDA=OFF.")
 endif()
 find_package(CUDAToolkit 13 REQUIRED)
+# nvcc's host compiler may be older than the C++ compiler, which must not link with its libraries.
+list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/lib(64)?/gcc/")
 
 # enable_language caches nvcc's own default, which the next configure must not take for a choice.
 if(NOT user_chose_architectures)

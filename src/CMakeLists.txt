@@ -25,6 +25,9 @@ add_library(
   host/verbs/split.cpp)
 keepif_configure_library(keepif_objects)
 
+# <format> calls a conversion that older shared libgccs lack, and nvcc often links with one of those.
+target_link_libraries(keepif_objects PRIVATE gcc)
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 target_link_libraries(keepif_objects PRIVATE OpenMP::OpenMP_CXX)
 

@@ -2,6 +2,7 @@
 // arrives, and that each error becomes a status.
 #include <keepif/keepif.h>
 
+#include <algorithm>
 #include <cmath>
 #include <thread>
 

@@ -35,7 +35,7 @@ program from_fortran
   p%tag = spread(ids, 1, 2)
 
   call must(keepif_workspace_create(ws, merge(KEEPIF_DEVICE, KEEPIF_HOST, on_gpu), table))
-  inside = keepif_keep_if(c_loc(p%x), KEEPIF_FLOAT64, KEEPIF_LESS, wall)
+  inside = keepif_keep_if(keepif_loc(p%x), KEEPIF_FLOAT64, KEEPIF_LESS, wall)
   live = capacity
   do step = 1, steps
     p%x(:live) = p%x(:live) + p%velocity(:live, 1)
@@ -77,9 +77,9 @@ contains
 #endif
     arrays%count = 0
     call must(keepif_table_create(handle, capacity, c_loc(arrays%count), KEEPIF_INT64, &
-                                  [keepif_column(c_loc(arrays%x), 8), &
-                                   keepif_column(c_loc(arrays%velocity), 8, 3, capacity), &
-                                   keepif_column(c_loc(arrays%tag), 8)], 3_c_size_t))
+                                  [keepif_column(keepif_loc(arrays%x), 8), &
+                                   keepif_column(keepif_loc(arrays%velocity), 8, 3, capacity), &
+                                   keepif_column(keepif_loc(arrays%tag), 8)], 3_c_size_t))
   end subroutine
 
 #if KEEPIF_WITH_CUDA

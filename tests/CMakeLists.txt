@@ -61,6 +61,7 @@ add_test(NAME C.ExportsOnlyItsOwnSymbols
 set_tests_properties(C.ExportsOnlyItsOwnSymbols PROPERTIES PASS_REGULAR_EXPRESSION "^0\n$")
 
 add_subdirectory(docs)
+add_subdirectory(fortran)
 add_subdirectory(package)
 if(TARGET keepif_mpi)
   add_subdirectory(mpi)

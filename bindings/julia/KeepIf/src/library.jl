@@ -1,12 +1,13 @@
-# The types of keepif.h, and its statuses as exceptions.
+# Calling the C library, and the types of keepif.h.
 
 # `@call name(arguments...)::Type` is @ccall on the library, which is opened at the first call.
+# Without gc_safe, a call that waits for the GPU would stall every thread that needs a collection.
 macro call(expression)
     call = expression.args[1]
     name = QuoteNode(call.args[1])
     address = Ref(C_NULL)
     call.args[1] = Expr(:$, :($address[] == C_NULL ? ($address[] = lookup($name)) : $address[]))
-    return esc(:(@ccall $expression))
+    return esc(:(@ccall gc_safe = true $expression))
 end
 
 function lookup(name::Symbol)
@@ -14,45 +15,49 @@ function lookup(name::Symbol)
     library = Libc.Libdl.dlopen(path; throw_error=false)
     library === nothing && error(
         "KeepIf could not open $path; build keepif, and set KEEPIF_LIBRARY to libkeepif_c.so")
-    return Libc.Libdl.dlsym(library, name)::Ptr{Cvoid}
+    address = Libc.Libdl.dlsym(library, name; throw_error=false)
+    address === nothing && error("$path has no $name; build the keepif that this KeepIf came with")
+    return address::Ptr{Cvoid}
 end
 
-"""
-A call was refused, and no row has been lost. `code` names the kind, such as `:overflow`; `needed`
-is the size asked for, and `capacity` the one that was available.
-"""
-struct KeepIfError <: Exception
-    code::Symbol
-    message::String
-    needed::Int64
-    capacity::Int64
+const Handle = Ptr{Cvoid}
+
+const HOST, DEVICE, FOR_PARTITION = Cint.((1, 2, 4))
+const MAX_OUTBOXES = 64
+
+@enum Relation::Cint GREATER = 1 GREATER_EQUAL LESS LESS_EQUAL EQUAL NOT_EQUAL BETWEEN IS_FINITE
+
+@enum Reason::Cint begin
+    GENERAL
+    COLUMNS_OVERLAP
+    KEY_NOT_A_COLUMN
+    KEY_INSIDE_COLUMN
+    LABELS_OVERLAP
+    UNKNOWN_LABEL
+    NO_SPILL_AREA
+    WAIT_IN_CAPTURE
+    IN_HOST_MEMORY
+    IN_GPU_MEMORY
+    OTHER_GPU_CURRENT
+    NO_GPU
+    BUILT_WITHOUT_CUDA
 end
 
-KeepIfError(message, code=:invalid_argument) = KeepIfError(code, "keepif: $message", 0, 0)
-Base.showerror(io::IO, e::KeepIfError) = print(io, e.message)
-
+# The values of keepif_status, from 1.
 const CODES = (:invalid_argument, :overlap, :wrong_memory_space, :wrong_device,
     :workspace_too_small, :table_mismatch, :bad_count, :bad_first_row, :bad_label, :overflow,
     :out_of_memory, :no_device, :cuda_failure)
 
-const WORDING = (
-    "make the workspace with keepif::for_partition" => "make the Table with for_partition=true",
-    "wrap it in keepif::external" => "pass external=true",
-    "read part of a row with keep_rows" => "select by a mask",
-    "the index of one" => "the number, from 0, of one",
-    "keepif::stay" => "KeepIf.STAY",
-    "keepif::discard" => "KeepIf.DISCARD",
-    # The library counts columns and rows from 0.
-    r"columns? \d+( and \d+)?|row \d+" =>
-        found -> replace(found, "column" => "array", r"\d+" => n -> parse(Int, n) + 1))
-
-@noinline function raise(status)
-    message = replace(unsafe_string(@call keepif_last_error()::Cstring), WORDING...)
-    needed = @call keepif_last_needed()::Int64
-    throw(KeepIfError(CODES[status], message, needed, @call keepif_last_capacity()::Int64))
+struct CFailure
+    status::Cint
+    reason::Reason
+    problem::Cstring
+    remedy::Cstring
+    columns::NTuple{2,Int64}
+    row::Int64
+    needed::Int64
+    capacity::Int64
 end
-
-must(status::Cint) = status == 0 ? nothing : raise(status)
 
 struct CColumn
     data::Ptr{Cvoid}
@@ -65,11 +70,11 @@ struct CSelector
     opaque::NTuple{5,UInt64}
 end
 
+# The values of keepif_type, from 1.
 const TYPES = (Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64, Float32, Float64)
+const CNumber = Union{Bool,TYPES...}
 
 for (code, T) in enumerate(TYPES)
     @eval type_code(::Type{$T}) = Cint($code)
 end
 type_code(::Type{Bool}) = type_code(UInt8)
-type_code(T::Type) = throw(KeepIfError(
-    "a key, mask or label holds integers, Float32 or Float64, not $T; make a mask from it"))

@@ -1,7 +1,8 @@
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(nanobind CONFIG REQUIRED)
+find_package(nanobind 3.1 CONFIG REQUIRED)
 
-nanobind_add_module(_native NOMINSIZE src/array.cpp src/module.cpp)
+nanobind_add_module(_native NOMINSIZE src/array.cpp src/errors.cpp src/module.cpp src/table.cpp
+                    src/threshold.cpp)
 keepif_configure(_native)
 target_link_libraries(_native PRIVATE keepif_objects keepif_c_objects)
 # Another copy of keepif or of the CUDA runtime may be in the process.

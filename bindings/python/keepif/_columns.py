@@ -1,70 +1,78 @@
 """A user's arrays, checked and described to the library."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
 from . import _native
+from ._collections import Arrays, unpack
 from ._errors import Error
 from ._frameworks import CPU, Array, Framework, PyTorch, framework_of
-from ._selectors import Selector
-
-Arrays = Sequence[Array] | Mapping[Any, Array]
+from ._selectors import Comparison, Selector, mask_from
+from ._streams import Queue
 
 # What the frameworks raise for an array that they cannot share.
 _REFUSALS = (BufferError, RuntimeError, TypeError)
 _requires_grad = attrgetter("requires_grad")
 
 
-def _named(arrays: Arrays) -> dict[str, Array]:
-    if isinstance(arrays, Mapping):  # sorted, so that tables match whatever their order
-        named = {f"arrays[{key!r}]": arrays[key] for key in sorted(arrays, key=repr)}
-    elif isinstance(arrays, Sequence):
-        named = {f"arrays[{i}]": array for i, array in enumerate(arrays)}
-    else:
-        raise Error(f"arrays must be a list or a dict of arrays, not a {type(arrays).__name__}")
-    if not named:
-        raise Error("arrays is empty")
-    return named
+def _moved(name: str) -> Error:
+    return Error(f"{name} has moved to other memory; make a new Table")
 
 
 class Columns:
     """`count_for(framework, place)` supplies the array that holds the live count."""
 
     def __init__(self, arrays: Arrays, count_for: Callable[[Framework, int], Array]) -> None:
-        self.named = _named(arrays)
-        name, first = next(iter(self.named.items()))
-        self.framework = framework_of(first, name)
+        self.keys, names, self.arrays = unpack(arrays)
+        first = self.arrays[0]
+        self.framework = framework_of(first, names[0])
         self.place = self.framework.place(first)
-        self.stream = self.framework.stream_getter(self.place)
         self._usual_type = type(first)
+        self._share = self.framework.share
         if self.framework.is_capturing(self.place):
             raise Error("this call waits, so it cannot be captured; make a keepif.Table beforehand")
 
         exported = []
-        self._tensors: dict[str, Array] = {}
-        for name, array in self.named.items():
-            framework = self._framework_for(array, name)
+        self._tensors: list[Array] = []
+        self._tensor_names: list[str] = []
+        for name, array in zip(names, self.arrays, strict=True):
+            usual = type(array) is self._usual_type
+            framework = self.framework if usual else self._framework_for(array, name)
             if array.ndim == 0:
                 raise Error(f"{name} has no dimensions, but needs the shape [N, ...]")
             try:
                 exported.append(framework.export_rows(array, name))
             except _REFUSALS as cause:
                 raise Error(f"{name} cannot be shared: {cause}") from cause
-            if isinstance(framework, PyTorch):
-                self._tensors[name] = array
+            if type(framework) is PyTorch:
+                self._tensors.append(array)
+                self._tensor_names.append(name)
                 self._torch = framework
         self.count = count_for(self.framework, self.place)
-        self.native = _native.Table(exported, list(self.named), self.framework.export(self.count))
+        self.native = _native.Table(exported, names, self.framework.export(self.count, "the count"))
 
-        self._watched = tuple(self._tensors.values())
-        if self._watched:
+        self._addresses: list[int] = []
+        self._count_address = 0
+        self._with_count = self._tensors
+        if self._tensors:
             torch = self._torch.module
-            self._address_of = torch.Tensor.data_ptr
             self._grad_enabled = torch.is_grad_enabled
-            self._increment_version = torch.autograd.graph.increment_version
-            self._addresses = list(map(self._address_of, self._watched))
-            self._any_inference = any(map(torch.Tensor.is_inference, self._watched))
+            self._increment_version = torch._C._increment_version  # the public one only wraps it
+            self._any_inference = any(map(torch.Tensor.is_inference, self._tensors))
+
+    def watch(self) -> None:
+        """For a Table: its tensors may be given other memory between calls, and its count can be
+        saved for a backward pass."""
+        if not self._tensors:
+            return
+        if self.framework is self._torch:
+            self._with_count = [*self._tensors, self.count]
+            self._count_address = self.count.data_ptr()
+        # While the old memory is held, no new memory can have its address.
+        self._storages = [tensor.untyped_storage() for tensor in self._with_count]
+        self._address_of = self._torch.module.Tensor.data_ptr
+        self._addresses = list(map(self._address_of, self._with_count))
 
     def _framework_for(self, array: Array, name: str) -> Framework:
         framework = framework_of(array, name)
@@ -86,56 +94,86 @@ class Columns:
             framework.require_writable(array, name)
             framework.was_written(array)
         try:
-            return framework.export(array)
+            return framework.export(array, name)
         except _REFUSALS as cause:
             raise Error(f"{name} cannot be shared: {cause}") from cause
 
-    def select(self, selector: Selector | Array) -> _native.Selector:
+    def select(self, selector: Selector | Array, queue: Queue | None = None) -> _native.Selector:
+        if type(selector) is self._usual_type:  # the commonest case; a bool has no sign to check
+            try:
+                mask = self._share(selector)
+            except _REFUSALS as cause:
+                raise Error(f"the mask cannot be shared: {cause}") from cause
+            return self.native.by_bare_mask(mask)
         if type(selector) is not Selector:
-            return self.native.by_mask(self.export(selector, "the mask"), True)
+            return self.native.by_bare_mask(self.export(selector, "the mask"))
         test = selector.comparison
         if test is None:
             return self.native.by_mask(self.export(selector.array, "the mask"), selector.keep)
         key = self.export(selector.array, "the key")
         return self.native.by_key(
             key, test.relation, test.a, test.b, selector.keep, selector.external
-        )
+        ) or self._select_as_framework(selector, test, queue)
+
+    def _select_as_framework(
+        self, selector: Selector, test: Comparison, queue: Queue | None
+    ) -> _native.Selector:
+        """For the thresholds whose meaning depends on the framework."""
+        key = selector.array
+        framework = framework_of(key, "the key")
+        a, b = framework.threshold(key, test.a), framework.threshold(key, test.b)
+        if chosen := self.native.by_key(
+            self.export(key, "the key"), test.relation, a, b, selector.keep, selector.external
+        ):
+            return chosen
+        if not selector.external:
+            self.native.require_moving_key(self.export(key, "the key"))
+        if queue is not None:
+            queue.join()  # an earlier verb may still be moving the key, on another stream
+        with framework.selecting(self.place):
+            mask = mask_from(key, test)
+        return self.native.by_mask(self.export(mask, "the comparison"), selector.keep)
 
     def before_use(self, written: bool = True) -> None:
         """Only a PyTorch tensor can change its memory or its rights after the table was made."""
-        watched = self._watched
-        if not watched:
+        tensors = self._tensors
+        if not tensors:
             return
-        if list(map(self._address_of, watched)) != self._addresses:
-            for (name, tensor), address in zip(self._tensors.items(), self._addresses, strict=True):
-                if tensor.data_ptr() != address:
-                    raise Error(f"{name} has moved to other memory; make a new Table")
+        if self._addresses and list(map(self._address_of, self._with_count)) != self._addresses:
+            self.before_counting()
+            for name, tensor, old in zip(
+                self._tensor_names, tensors, self._addresses, strict=False
+            ):
+                if tensor.data_ptr() != old:
+                    raise _moved(name)
         if written and (
-            self._any_inference or (self._grad_enabled() and any(map(_requires_grad, watched)))
+            self._any_inference or (self._grad_enabled() and any(map(_requires_grad, tensors)))
         ):
-            for name, tensor in self._tensors.items():
+            for name, tensor in zip(self._tensor_names, tensors, strict=True):
                 self._torch.require_writable(tensor, name)
 
-    def after_writing(self) -> None:
-        """Tells autograd, so that a backward pass that saved these tensors fails."""
-        if self._watched:
-            self._increment_version(self._watched)
+    def before_counting(self) -> None:
+        """The same, for a verb that touches the count alone."""
+        if self._count_address and self.count.data_ptr() != self._count_address:
+            raise _moved("the count")
 
-    def signature(self) -> dict[str, str]:
-        """Tables can exchange rows if theirs are equal."""
-        return {
-            name: f"{array.dtype} rows of shape {list(array.shape[1:])}"
-            + ("" if axes == sorted(axes, reverse=True) else f", with axes {axes} fastest first")
-            for (name, array), order in zip(self.named.items(), self.native.orders, strict=True)
-            for axes in [[axis for axis in order if axis < array.ndim]]
-        }
+    def after_writing(self, count_too: bool = True) -> None:
+        """Tells autograd, so that a backward pass that saved these tensors fails."""
+        if self._tensors:
+            self._increment_version(self._with_count if count_too else self._tensors)
+
+    def after_counting(self) -> None:
+        """The same, when the count alone has changed."""
+        if self._count_address:
+            self._increment_version((self.count,))
 
     def make_workspace(self, for_partition: bool) -> _native.Workspace:
         """The scratch comes from the framework's pool, which may hold all the free memory."""
         size = self.native.required_bytes(for_partition)
         with self.framework.selecting(self.place):
             scratch = self.framework.empty((size,), "uint8", self.place)
-            return _native.Workspace(self.native, for_partition, self.framework.export(scratch))
+            exported = self.framework.export(scratch, "the scratch")
+            return _native.Workspace(self.native, for_partition, exported)
 
 
 def new_count(framework: Framework, place: int) -> Array:

@@ -1,37 +1,25 @@
-"""The one exception type, and the library's messages in Python's terms."""
+"""The one exception type, and the library's failures in Python's terms."""
 
-import re
 from collections.abc import Sequence
 
-# In the order of keepif_status.
-_CODES = (
-    "ok",
-    "invalid_argument",
-    "overlap",
-    "wrong_memory_space",
-    "wrong_device",
-    "workspace_too_small",
-    "table_mismatch",
-    "bad_count",
-    "bad_first_row",
-    "bad_label",
-    "overflow",
-    "out_of_memory",
-    "no_device",
-    "cuda_failure",
-)
+from ._native import Reason, Status
 
-_WORDING = {
-    "keepif: ": "",
-    "make the workspace with keepif::for_partition": "make the Table with for_partition=True",
-    "wrap it in keepif::external": "pass external=True",
-    "read part of a row with keep_rows": "select by a mask",
-    "pass a callable that reads it": "pass a copy of it",
-    "; use size_async": "; read table.count on the GPU",
-    "; check their row sizes and the capacity": " in memory",
-    "use keepif::host, or build with KEEPIF_CUDA=ON": "install keepif with nvcc on the PATH",
-    "keepif::stay": "keepif.STAY",
-    "keepif::discard": "keepif.DISCARD",
+# For these reasons the library's own remedy is written for C++.
+_REMEDIES = {
+    Reason.columns_overlap: "pass arrays that share no memory",
+    Reason.key_not_a_column: "add it to the arrays, or pass external=True",
+    Reason.key_inside_column: "select by a mask",
+    Reason.labels_overlap: "pass a copy of it",
+    Reason.unknown_label: (
+        "use keepif.STAY, keepif.DISCARD or an outbox's index; nothing was changed"
+    ),
+    Reason.no_spill_area: "make the Table with for_partition=True",
+    Reason.wait_in_capture: "read table.count on the GPU",
+    Reason.in_host_memory: "move it to the table's GPU",
+    Reason.in_gpu_memory: "view it as a PyTorch or CuPy array on that GPU",
+    Reason.other_gpu_current: "make the table's GPU the current one",
+    Reason.no_gpu: "check the driver, or keep the arrays on the CPU",
+    Reason.built_without_cuda: "install keepif with nvcc on the PATH",
 }
 
 
@@ -51,14 +39,17 @@ class Error(ValueError):
         self.capacity = capacity
 
 
-def from_status(
-    status: int, message: str, names: Sequence[str], needed: int, capacity: int
+def from_failure(
+    status: Status,
+    reason: Reason,
+    problem: str,
+    remedy: str,
+    names: Sequence[str],
+    needed: int,
+    capacity: int,
 ) -> Error:
-    def name(found: re.Match[str]) -> str:
-        return " and ".join(names[int(number)] for number in found.groups() if number)
-
-    for theirs, ours in _WORDING.items():
-        message = message.replace(theirs, ours)
+    """The extension calls this. `names` stand for {0} and {1} in `problem`."""
     if names:
-        message = re.sub(r"columns? (\d+)(?: and (\d+))?", name, message)
-    return Error(message, _CODES[status], needed, capacity)
+        problem = problem.format(*names)
+    remedy = _REMEDIES.get(reason, remedy)
+    return Error(f"{problem}; {remedy}" if remedy else problem, status.name, needed, capacity)

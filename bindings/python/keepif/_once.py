@@ -3,7 +3,9 @@
 import threading
 
 from . import _native
-from ._columns import Arrays, Columns, new_count
+from ._collections import Arrays
+from ._columns import Columns, new_count
+from ._compiling import untraced
 from ._frameworks import Array, Framework
 from ._selectors import Selector
 
@@ -11,11 +13,12 @@ _MOST_CACHED_BYTES = 64 << 20
 
 
 class _Cache(threading.local):
-    """Each thread keeps a count and a small workspace for each place that it has used."""
+    """Each thread keeps a count and a small workspace for each place that it has used. No call
+    leaves work queued on them, so the next one may come on any stream."""
 
     def __init__(self) -> None:
         self._counts: dict[tuple[Framework, int], Array] = {}
-        self._workspaces: dict[tuple[int, bool], tuple[int, int, _native.Workspace]] = {}
+        self._workspaces: dict[tuple[Framework, int, bool], tuple[int, int, _native.Workspace]] = {}
 
     def count(self, framework: Framework, place: int) -> Array:
         if (framework, place) not in self._counts:
@@ -24,7 +27,7 @@ class _Cache(threading.local):
 
     def workspace(self, columns: Columns, for_partition: bool) -> _native.Workspace:
         t = columns.native
-        key = columns.place, for_partition
+        key = columns.framework, columns.place, for_partition
         capacity, widest, workspace = self._workspaces.get(key, (0, 0, None))
         if workspace is None or t.capacity > capacity or t.widest > widest:
             workspace = columns.make_workspace(for_partition)
@@ -36,6 +39,7 @@ class _Cache(threading.local):
 _cache = _Cache()
 
 
+@untraced
 def _run(verb: str, selector: Selector | Array, arrays: Arrays) -> int:
     columns = Columns(arrays, _cache.count)
     columns.before_use()
@@ -44,18 +48,22 @@ def _run(verb: str, selector: Selector | Array, arrays: Arrays) -> int:
     more = [t.scalar(None, "dropped")] if verb == "partition" else []
     workspace = _cache.workspace(columns, verb == "partition")
     with columns.framework.selecting(columns.place):
-        stream = columns.stream()
-        workspace.set_size(t, stream, t.capacity)
-        getattr(workspace, verb)(t, stream, _native.no_options, chosen, *more)
-        columns.after_writing()
-        return workspace.size(t, stream)
+        stream = columns.framework.stream_getter(columns.place)()
+        try:
+            workspace.set_size(stream, t, t.capacity)
+            getattr(workspace, verb)(stream, t, _native.no_options, chosen, *more)
+            columns.after_writing()
+        finally:  # a refused verb, too, leaves set_size queued
+            kept = workspace.size(stream, t)
+    return kept
 
 
 def compact(selector: Selector | Array, arrays: Arrays) -> int:
     """Moves the kept rows of each array to its front, in order, and returns their number.
 
-    `selector` is a mask, whose true rows are kept, or comes from `keep_if` and its like. `arrays`
-    is a list or a dict of arrays of shape [N, ...]. Rows past the kept ones are unspecified.
+    `selector` is a mask of bool, whose true rows are kept, or comes from `keep_if` and its like.
+    `arrays` is a list or a dict of arrays of shape [N, ...]. Rows past the kept ones are
+    unspecified.
     """
     return _run("compact", selector, arrays)
 

@@ -1,44 +1,65 @@
 """Selectors say which rows stay. Each drop_ form is the exact complement of its keep_ form."""
 
+import operator
 from dataclasses import dataclass
+from numbers import Number
 
+from ._errors import Error
 from ._frameworks import Array
+
+Threshold = Array  # or a number
+
+# In the order of keepif_relation, from 1.
+_OPERATORS = (operator.gt, operator.ge, operator.lt, operator.le, operator.eq, operator.ne)
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """A test of each key. A threshold is rounded to a float key's dtype, as NumPy does."""
+    """A test of each key. It passes the same keys as the framework's own operator."""
 
     relation: int  # a keepif_relation
-    a: float = 0
-    b: float = 0
+    a: Threshold = 0
+    b: Threshold = 0
 
 
-def greater(threshold: float) -> Comparison:
+def mask_from(key: Array, test: Comparison) -> Array:
+    """Has the framework itself compare. It is not for is_finite, which has no threshold."""
+    for threshold in (test.a, test.b):
+        if not isinstance(threshold, Number) and not hasattr(threshold, "dtype"):
+            raise Error(f"the threshold {threshold!r} is not a number")
+    try:
+        if test.relation > len(_OPERATORS):
+            return (key >= test.a) & (key < test.b)
+        return _OPERATORS[test.relation - 1](key, test.a)
+    except (OverflowError, RuntimeError, TypeError, ValueError) as cause:
+        raise Error(f"the key cannot be compared with the threshold: {cause}") from cause
+
+
+def greater(threshold: Threshold) -> Comparison:
     return Comparison(1, threshold)
 
 
-def greater_equal(threshold: float) -> Comparison:
+def greater_equal(threshold: Threshold) -> Comparison:
     return Comparison(2, threshold)
 
 
-def less(threshold: float) -> Comparison:
+def less(threshold: Threshold) -> Comparison:
     return Comparison(3, threshold)
 
 
-def less_equal(threshold: float) -> Comparison:
+def less_equal(threshold: Threshold) -> Comparison:
     return Comparison(4, threshold)
 
 
-def equal(value: float) -> Comparison:
+def equal(value: Threshold) -> Comparison:
     return Comparison(5, value)
 
 
-def not_equal(value: float) -> Comparison:
+def not_equal(value: Threshold) -> Comparison:
     return Comparison(6, value)
 
 
-def between(low: float, high: float) -> Comparison:
+def between(low: Threshold, high: Threshold) -> Comparison:
     """low <= key < high."""
     return Comparison(7, low, high)
 
@@ -77,7 +98,7 @@ def drop_if(key: Array, comparison: Comparison, *, external: bool = False) -> Se
 
 
 def keep_where(mask: Array) -> Selector:
-    """Keeps the rows whose mask is nonzero; a bare mask means the same."""
+    """Keeps the rows whose mask, of bool or integers, is nonzero."""
     return Selector(mask, True)
 
 

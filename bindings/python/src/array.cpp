@@ -1,23 +1,10 @@
 #include "array.hpp"
 
-#include <nanobind/stl/string.h>
-
 #include <algorithm>
-#include <cstring>
-
-#include "../../../src/fail.hpp"
+#include <bit>
+#include <format>
 
 namespace keepif::python {
-
-using detail::text;
-
-void raise(keepif_status status, const std::string& message, nb::handle names, std::int64_t needed,
-           std::int64_t capacity) {
-  const nb::object error = nb::module_::import_("keepif._errors")
-                               .attr("from_status")(int{status}, message, names, needed, capacity);
-  PyErr_SetObject(error.type().ptr(), error.ptr());
-  throw nb::python_error();
-}
 
 array::array(nb::handle exported, const char* name) : name_(name) {
   if (!nb::try_cast(exported, view_, false))
@@ -25,7 +12,7 @@ array::array(nb::handle exported, const char* name) : name_(name) {
 }
 
 void array::refuse(const std::string& problem, keepif_status status) const {
-  raise(status, text(name_, ' ', problem));
+  python::refuse(std::format("{} {}", name_, problem), status);
 }
 
 int array::place() const {
@@ -41,7 +28,7 @@ keepif_type array::type() const {
   using code = nb::dlpack::dtype_code;
   const nb::dlpack::dtype found = view_.dtype();
   const auto is = [&](code kind) { return found.code == static_cast<int>(kind); };
-  const int size = __builtin_ctz(found.bits) - 3;
+  const int size = std::countr_zero(found.bits) - 3;
   if (found.lanes == 1 && size >= 0 && size <= 3) {
     if (is(code::Int)) return static_cast<keepif_type>(KEEPIF_INT8 + size);
     if (is(code::UInt) || is(code::Bool)) return static_cast<keepif_type>(KEEPIF_UINT8 + size);
@@ -51,16 +38,15 @@ keepif_type array::type() const {
 }
 
 keepif_column array::as_column(std::vector<int>& order) const {
-  const std::int64_t item = (view_.dtype().bits * view_.dtype().lanes + 7) / 8;
+  const std::int64_t item = item_bytes();
   const auto length = [&](int axis) { return static_cast<std::int64_t>(view_.shape(axis)); };
   std::int64_t elements = 1;
   for (int axis = static_cast<int>(view_.ndim()) - 1; axis > 0; --axis) {
     if (length(axis) > 1) order.push_back(axis);
     elements *= length(axis);
   }
-  if (view_.size() == 0) return {nullptr, elements * item, 0, 0};
-  std::stable_sort(order.begin(), order.end(),
-                   [&](int a, int b) { return view_.stride(a) < view_.stride(b); });
+  if (view_.size() == 0) return {nullptr, elements * item, 1, 0};
+  std::ranges::stable_sort(order, {}, [&](int axis) { return view_.stride(axis); });
 
   // The fastest axes make up a row. Any others must together step from plane to plane.
   std::size_t i = 0;
@@ -80,13 +66,15 @@ keepif_column array::as_column(std::vector<int>& order) const {
 
 void array::require_place(int wanted) const {
   if (place() == wanted) return;
-  const auto name = [](int where) { return where == on_cpu ? "the CPU" : text("GPU ", where); };
-  refuse(text("is on ", name(place()), " but the table is on ", name(wanted)),
+  const auto name = [](int where) {
+    return where == on_cpu ? "the CPU" : std::format("GPU {}", where);
+  };
+  refuse(std::format("is on {} but the table is on {}", name(place()), name(wanted)),
          place() == on_cpu || wanted == on_cpu ? KEEPIF_WRONG_MEMORY_SPACE : KEEPIF_WRONG_DEVICE);
 }
 
 void array::require_rows(std::int64_t wanted) const {
-  if (rows() != wanted) refuse(text("has ", rows(), " rows but the table has ", wanted));
+  if (rows() != wanted) refuse(std::format("has {} rows but the table has {}", rows(), wanted));
 }
 
 void array::require_vector(std::int64_t wanted) const {
@@ -97,24 +85,7 @@ void array::require_vector(std::int64_t wanted) const {
 }
 
 void array::require_scalar() const {
-  if (view_.size() != 1) refuse(text("has ", view_.size(), " elements, but must have one"));
-}
-
-std::uint64_t array::threshold(nb::handle value) const {
-  std::uint64_t bits = 0;
-  const auto convert = [&](auto number) {
-    if (!nb::try_cast(value, number)) {
-      refuse(text("has a dtype that cannot hold the threshold ", nb::repr(value).c_str()));
-    }
-    std::memcpy(&bits, &number, sizeof number);
-  };
-  int candidate = KEEPIF_INT8;
-  const auto convert_to_one_of = [&](auto... numbers) {
-    ((candidate++ == type() ? convert(numbers) : void()), ...);
-  };
-  convert_to_one_of(std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{}, std::uint8_t{},
-                    std::uint16_t{}, std::uint32_t{}, std::uint64_t{}, float{}, double{});
-  return bits;
+  if (view_.size() != 1) refuse(std::format("has {} elements, but must have one", view_.size()));
 }
 
 }  // namespace keepif::python

@@ -7,20 +7,13 @@
 #include <string>
 #include <vector>
 
-#include <keepif/keepif.h>
+#include "errors.hpp"
 
 namespace keepif::python {
 
-namespace nb = nanobind;
-
 inline constexpr int on_cpu = -1;
 
-// Raises keepif.Error. `names` replace the column numbers in the message.
-[[noreturn]] void raise(keepif_status status, const std::string& message,
-                        nb::handle names = nb::tuple(), std::int64_t needed = 0,
-                        std::int64_t capacity = 0);
-
-// It keeps the memory alive.
+// It keeps the memory alive. `name` is for messages, and must outlive the checks.
 class array {
  public:
   array(nb::handle exported, const char* name);
@@ -30,6 +23,10 @@ class array {
   // on_cpu, or the GPU's ordinal.
   [[nodiscard]] int place() const;
   [[nodiscard]] keepif_type type() const;
+  [[nodiscard]] bool holds_bool() const { return view_.dtype() == nb::dtype<bool>(); }
+  [[nodiscard]] std::int64_t item_bytes() const {
+    return (view_.dtype().bits * view_.dtype().lanes + 7) / 8;
+  }
 
   // Its row_bytes is 0 if the rows are empty. `order` receives the axes within a row, from the
   // fastest to the slowest.
@@ -40,9 +37,6 @@ class array {
   // One number for each of `wanted` rows, with no gaps.
   void require_vector(std::int64_t wanted) const;
   void require_scalar() const;
-
-  // A Python number, as the bytes of this array's type.
-  [[nodiscard]] std::uint64_t threshold(nb::handle value) const;
 
  private:
   [[noreturn]] void refuse(const std::string& problem,

@@ -1,19 +1,14 @@
 """Bad input names the array and the cause, and changes nothing."""
 
+import pickle
+
 import keepif
 import numpy as np
 import pytest
+from conftest import refuses
 
 SIX = [5, 2, 9, 4, 7, 6]
 EVEN = [False, True] * 3
-
-
-def refuses(phrase, code, call, *arguments, **options):
-    with pytest.raises(keepif.Error) as caught:
-        call(*arguments, **options)
-    assert phrase in str(caught.value)
-    assert caught.value.code == code
-    return caught.value
 
 
 def test_bad_arrays(xp):
@@ -48,7 +43,7 @@ def test_numpy_arrays_that_cannot_be_rearranged():
         (np.lib.stride_tricks.as_strided(np.arange(9), [6, 3], [8, 8]), "is a strided view"),
     ]:
         refuses(f"arrays[0] {phrase}", "invalid_argument", keepif.compact, np.array(EVEN), [array])
-    assert keepif.compact(frozen, [np.arange(6)]) == 5  # a mask is only read
+    assert keepif.compact(keepif.keep_where(frozen), [np.arange(6)]) == 5  # a mask is only read
 
 
 def test_jax_arrays_are_immutable():
@@ -62,13 +57,15 @@ def test_bad_selectors_and_options(xp):
     mask, other = xp.array(EVEN), xp.array(SIX, "u1")
     for selector, phrase in [
         (mask[:5], "the mask has 5 rows but the table has 6"),
-        (xp.array(SIX, "f4"), "the mask holds floating-point numbers"),
+        (keepif.keep_where(xp.array(SIX, "f4")), "the mask holds floating-point numbers"),
         (xp.array(np.ones([6, 2], bool)), "the mask must have one number for each row"),
         (xp.array(EVEN * 2)[::2], "the mask is a strided view"),
         (None, "the mask is a NoneType"),
         (keepif.keep_if(other, keepif.less(3)), "pass external=True"),
-        (keepif.keep_if(x, keepif.less(0.5)), "cannot hold the threshold 0.5"),
-        (keepif.keep_if(other, keepif.less(256), external=True), "cannot hold the threshold 256"),
+        (keepif.keep_if(other, keepif.less(xp.array(3))), "pass external=True"),
+        (keepif.keep_if(x, keepif.equal(None)), "the threshold None is not a number"),
+        (keepif.keep_if(x, keepif.equal("5")), "the threshold '5' is not a number"),
+        (keepif.keep_if(x, keepif.less(xp.array([1, 2]))), "cannot be compared with the threshold"),
         (keepif.keep_if(xp.array(SIX, "f2"), keepif.less(3)), "make a mask"),
     ]:
         refuses(phrase, "invalid_argument", t.compact, selector)
@@ -84,6 +81,59 @@ def test_bad_selectors_and_options(xp):
     assert xp.live(t, x) == SIX
     t.compact(mask)
     assert xp.live(t, x) == [2, 4, 6]
+
+
+@pytest.mark.parametrize("dtype", ["i8", "i4", "u1"])
+@pytest.mark.parametrize("indices", [[0, 1, 2, 3], [1, 3], []])
+def test_indices_are_not_taken_for_a_mask(xp, indices, dtype):
+    ids = xp.array([11, 12, 13, 14])
+    t, box = keepif.Table([ids], for_partition=True), keepif.Table([xp.array([0] * 4)], 0)
+    selector = xp.array(indices, dtype)
+    for call, *more in [
+        (keepif.compact, [ids]),
+        (keepif.compact_unordered, [ids]),
+        (keepif.partition, [ids]),
+        (t.compact,),
+        (t.compact_unordered,),
+        (t.partition,),
+        (t.extract, box),
+        (t.select_indices, xp.array([0] * 4), xp.array(0)),
+    ]:
+        error = refuses("keepif.keep_where(mask)", "invalid_argument", call, selector, *more)
+        assert "mask[indices] = True" in str(error)
+    assert xp.live(t, ids) == [11, 12, 13, 14]
+
+    mask = xp.array([False] * 4)
+    mask[xp.array(indices, "i8")] = True
+    t.compact(mask)
+    assert xp.live(t, ids) == [11 + i for i in indices]
+
+
+def test_messages_hold_the_names_as_they_are():
+    x, empty = np.arange(6), np.zeros([6, 0])
+    arrays = {"column 0 keepif::stay": x, "a": empty, "{1}": x}
+    error = refuses("", "overlap", keepif.Table, {"a": empty, "b": x, "c": x[:]})
+    assert str(error).startswith("arrays['b'] and arrays['c'] are the same array")
+    with pytest.raises(keepif.Error) as caught:
+        keepif.Table(arrays)
+    assert str(caught.value).startswith("arrays['column 0 keepif::stay'] and arrays['{1}'] are")
+
+
+def test_remedies_are_written_for_python():
+    wide = np.zeros([6, 2], "i8")
+    t, box = keepif.Table({"wide": wide}), keepif.Table({"wide": wide.copy()}, 0)
+    part = wide.reshape(-1)[:6]
+    key = keepif.keep_if(part, keepif.less(1))
+    refuses("select by a mask", "invalid_argument", t.compact, key)
+    refuses("arrays['wide']", "invalid_argument", t.compact, key)
+    refuses("pass a copy of it", "overlap", t.split, part, [box])
+
+
+def test_an_error_can_cross_between_processes():
+    full = keepif.Table([np.arange(2)])
+    error = refuses("needs 5 rows", "overflow", full.append, keepif.Table([np.arange(3)]))
+    copy = pickle.loads(pickle.dumps(error))
+    assert (str(copy), copy.code, copy.needed, copy.capacity) == (str(error), "overflow", 5, 2)
 
 
 def test_errors_that_the_device_finds(xp):
@@ -132,3 +182,7 @@ def test_mixed_devices_and_frameworks(torch_gpu, cupy):
     ]:
         refuses(phrase, code, keepif.compact, selector, arrays)
     assert x.tolist() == SIX
+    on_gpu, on_cpu = keepif.Table([x], 0), keepif.Table([x.cpu()], 0)
+    refuses("the source is on the CPU", "wrong_memory_space", on_gpu.append, on_cpu)
+    refuses("the source is on GPU 0", "wrong_memory_space", on_cpu.append, on_gpu)
+    refuses("in the source", "table_mismatch", on_gpu.append, keepif.Table([cupy.array(SIX)]))

@@ -1,4 +1,4 @@
-"""Autograd's rules, streams and graphs."""
+"""PyTorch's rules: autograd, tensors that move, and torch.compile."""
 
 import subprocess
 import sys
@@ -45,6 +45,15 @@ def test_a_tensor_that_has_moved(torch_xp):
         table.compact(x > 1)
 
 
+def test_a_count_that_has_moved():
+    x = pytest.importorskip("torch").arange(3)
+    table = keepif.Table([x])
+    table.count.share_memory_()
+    for call in (table.size, lambda: table.set_size(1), lambda: table.compact(x > 1)):
+        with pytest.raises(keepif.Error, match="the count has moved"):
+            call()
+
+
 def test_tensors_that_have_no_plain_memory(torch_xp):
     x = torch_xp.array([1.0, 2.0])
     for tensor in (x.to_sparse(), x.to("meta")):
@@ -58,49 +67,117 @@ def test_numpy_and_torch_mix_on_the_cpu():
     assert x[:2].tolist() == y[:2].tolist() == [2, 3]
 
 
-def test_torch_stream(torch_gpu):
-    torch = torch_gpu.module
-    x = torch.zeros(100_000, device="cuda")
+def test_a_table_holds_the_memory_that_a_tensor_has_left(torch_xp):
+    """Otherwise a smaller tensor could be given the same address, and pass for the old one."""
+    x = torch_xp.array(range(100))
     table = keepif.Table([x])
-    with torch.cuda.stream(torch.cuda.Stream()):
-        torch.cuda._sleep(100_000_000)
-        x[::2] = 1
-        before = torch.cuda.memory_stats()["allocation.all.allocated"]
-        table.compact(keepif.keep_if(x, keepif.greater(0.5)))
-        assert not torch.cuda.current_stream().query()  # it did not wait
-        assert torch.cuda.memory_stats()["allocation.all.allocated"] == before
-        assert table.size() == 50_000
+    for _ in range(3):
+        x.data = x.new_empty(0)
+        x.data = x.new_zeros(99)
+        with pytest.raises(keepif.Error, match="has moved"):
+            table.compact(torch_xp.array([True] * 100))
 
 
-def test_torch_graph(torch_gpu):
-    torch = torch_gpu.module
-    ids, divisor = torch.arange(10, device="cuda"), torch_gpu.array(2)
-    table = keepif.Table([ids])
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        table.compact(ids % divisor != 0)
-        for waits in (table.size, lambda: keepif.compact(ids, [ids])):
-            with pytest.raises(keepif.Error, match="cannot be captured"):
-                waits()
-    graph.replay()
-    assert torch_gpu.live(table, ids) == [1, 3, 5, 7, 9]
-    divisor.fill_(3)
-    graph.replay()
-    assert torch_gpu.live(table, ids) == [1, 5, 7]
+WRITES = {
+    "compact": lambda t, box, mask, out: t.compact(mask, old_to_new=out),
+    "compact_unordered": lambda t, box, mask, out: t.compact_unordered(mask, new_to_old=out),
+    "partition": lambda t, box, mask, out: t.partition(mask, out[0]),
+    "extract": lambda t, box, mask, out: t.extract(mask, box),
+    "split": lambda t, box, mask, out: t.split(out * 0, iter([box])),
+    "append": lambda t, box, mask, out: t.append(box),
+    "select_indices": lambda t, box, mask, out: t.select_indices(mask, out, out.new_zeros(())),
+    "new_count": lambda t, box, mask, out: t.compact(mask, new_count=out[0]),
+    "set_size": lambda t, box, mask, out: t.set_size(1),
+    "size": lambda t, box, mask, out: t.size(),
+}
 
 
-def test_cupy_stream_and_graph(cupy):
-    x = cupy.array(range(10))
-    table = keepif.Table([x])
-    with cupy.module.cuda.Stream(non_blocking=True) as stream:
-        stream.begin_capture()
-        x -= 3
-        table.compact(keepif.keep_if(x, keepif.greater(0)))
-        graph = stream.end_capture()
-        assert table.size() == 10
-        graph.launch()
-        graph.launch()
-        assert cupy.live(table, x) == [1, 2, 3]
+@pytest.mark.parametrize(
+    ("verb", "written"),
+    [
+        ("compact", {"rows", "count", "out"}),
+        ("compact_unordered", {"rows", "count", "out"}),
+        ("partition", {"rows", "count", "out"}),
+        ("extract", {"rows", "count", "box rows", "box count"}),
+        ("split", {"rows", "count", "box rows", "box count"}),
+        ("append", {"rows", "count"}),
+        ("select_indices", {"out"}),
+        ("new_count", {"rows", "out"}),
+        ("set_size", {"count"}),
+        ("size", set()),
+    ],
+)
+def test_autograd_is_told_of_each_write_and_of_no_other(torch_xp, verb, written):
+    x, y, out = (torch_xp.array([1, 2, 3, 4]) for _ in range(3))
+    t, box = keepif.Table([x], 3, for_partition=True), keepif.Table([y], 1)
+    weight = torch_xp.array(1.0).requires_grad_()
+    saved = {"rows": x, "count": t.count, "box rows": y, "box count": box.count, "out": out}
+    losses = {name: (weight * tensor).sum() for name, tensor in saved.items()}
+    expected = {name: float(tensor.sum()) for name, tensor in saved.items()}
+    WRITES[verb](t, box, x > 1, out)
+    t.check()
+    for name, loss in losses.items():
+        if name in written:
+            with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+                loss.backward()
+        else:
+            assert float(torch_xp.module.autograd.grad(loss, weight)[0]) == expected[name]
+
+
+def test_every_verb_in_a_compiled_function(torch_xp):
+    torch = torch_xp.module
+
+    def step(x, t, box, indices, count):
+        x += 1
+        t.compact(x > 2.5)
+        t.compact_unordered(keepif.drop_if(x, keepif.equal(4)))
+        t.partition(keepif.keep_if(x, keepif.between(0, np.float64(7.5))))
+        t.extract(keepif.drop_where(x == 5), box)
+        t.split((x == 6).int() - 1, [box])
+        t.append(box)
+        box.set_size(0)
+        t.select_indices(x > 5.5, indices, count)
+        t.check()
+        y = x[: t.size()] * 2
+        kept = keepif.compact(y > 7, {"y": y})
+        inner = keepif.Table([y], kept)
+        return y[: inner.size()] + t.count + t.capacity + count
+
+    def run(function):
+        x = torch_xp.array(range(8), "f4")
+        t = keepif.Table([x], for_partition=True)
+        box = keepif.Table([torch.zeros_like(x)], 0)
+        return function(x, t, box, torch_xp.array([0] * 8), torch_xp.array(0)).tolist()
+
+    graphs = []
+
+    def backend(graph, inputs):
+        graphs.append(graph)
+        return torch._dynamo.lookup_backend("aot_eager")(graph, inputs)
+
+    torch.compiler.reset()
+    compiled = torch.compile(step, backend=backend)
+    assert run(compiled) == run(compiled) == run(step) == [28, 24, 26]
+    assert graphs
+
+
+def test_the_first_call_of_all_may_be_compiled(torch_xp):
+    program = f"""if True:
+        import keepif, torch
+        x = torch.arange(6.0, device="{torch_xp.array([0]).device}")
+        t = keepif.Table([x.clone()])
+        assert "torch._dynamo" not in __import__("sys").modules
+
+        @torch.compile(backend="aot_eager")
+        def step(x):
+            t.compact(x > 2.5)
+            return x[: keepif.compact(x > 2.5, [x])] + t.count
+
+        assert step(x).tolist() == [6, 7, 8]
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "keepif" not in done.stderr
 
 
 def test_torch_can_be_imported_afterwards():

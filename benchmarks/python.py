@@ -1,5 +1,6 @@
-"""Times the Python package beside `[t[mask] for t in arrays]` on 8 float32 arrays, in each
-installed framework. Results are checked first. Its arguments, if any, are the numbers of rows."""
+"""Times the Python package on 8 float32 arrays, in each installed framework. Its rival is the best
+idiom: one `nonzero`, and then `index_select` or `take` for each array. `t[mask]` is timed too. All
+results are checked first. Its arguments, if any, are the numbers of rows."""
 
 import importlib
 import statistics
@@ -21,21 +22,38 @@ class Framework:
     name: str
     array: Callable[[Any], Any]
     wait: Callable[[], object]
-    targets: dict[int, float]
+    gather: Callable[[Any, list[Any]], list[Any]]
+    targets: dict[int, float]  # how many times as fast as t[mask], by the number of rows
+
+
+def by_take(mask: Any, arrays: list[Any]) -> list[Any]:
+    (indices,) = mask.nonzero()
+    return [array.take(indices, axis=0) for array in arrays]
+
+
+def by_index_select(mask: Any, arrays: list[Any]) -> list[Any]:
+    indices = mask.nonzero().squeeze(1)
+    return [array.index_select(0, indices) for array in arrays]
 
 
 def frameworks() -> Iterator[Framework]:
     on_gpu = {69_000: 5.0, LARGE: 2.0}
-    yield Framework("NumPy", np.array, int, {69_000: 3, LARGE: 3})
+    yield Framework("NumPy", np.array, int, by_take, {69_000: 3, LARGE: 3})
     try:
         torch = importlib.import_module("torch")
-        yield Framework("PyTorch CPU", torch.tensor, int, {})
+        yield Framework("PyTorch CPU", torch.tensor, int, by_index_select, {})
         if torch.cuda.is_available():
             yield Framework(
-                "PyTorch GPU", lambda a: torch.tensor(a).cuda(), torch.cuda.synchronize, on_gpu
+                "PyTorch GPU",
+                lambda a: torch.tensor(a).cuda(),
+                torch.cuda.synchronize,
+                by_index_select,
+                on_gpu,
             )
             cupy = importlib.import_module("cupy")
-            yield Framework("CuPy", cupy.array, cupy.cuda.runtime.deviceSynchronize, on_gpu)
+            yield Framework(
+                "CuPy", cupy.array, cupy.cuda.runtime.deviceSynchronize, by_take, on_gpu
+            )
     except ImportError as missing:
         print(missing)
 
@@ -58,25 +76,41 @@ def verdict(met: bool, target: str) -> str:
 def compare(framework: Framework, rows: int, dropped: float) -> None:
     random = np.random.default_rng(0)
     values = random.random(rows, "f4")
+    keep = random.random(rows) >= dropped
     arrays = [framework.array(values + i) for i in range(8)]
-    mask = framework.array(random.random(rows) >= dropped)
-    expected = [array[mask] for array in arrays]
-    kept = keepif.compact(mask, arrays)
-    if not all(bool((a[:kept] == b).all()) for a, b in zip(arrays, expected, strict=True)):
-        sys.exit(f"wrong result in {framework.name}")
+    mask = framework.array(keep)
+    expected = [framework.array(values[keep] + i) for i in range(8)]
     table = keepif.Table(arrays)
 
     def with_table() -> None:
         table.set_size(rows)
         table.compact(mask)
 
-    theirs = median_us(lambda: [array[mask] for array in arrays], framework.wait)
+    def verify(method: str, results: list[Any]) -> None:
+        pairs = zip(results, expected, strict=True)
+        if not all(a.shape == b.shape and bool((a == b).all()) for a, b in pairs):
+            sys.exit(f"wrong result from {method} in {framework.name}")
+
+    verify("nonzero", framework.gather(mask, arrays))
+    verify("t[mask]", [array[mask] for array in arrays])
+    kept = keepif.compact(mask, arrays)
+    verify("compact", [array[:kept] for array in arrays])
+    for i, array in enumerate(arrays):
+        array[:] = framework.array(values + i)
+    with_table()
+    verify("Table", [array[: table.size()] for array in arrays])
+
     ours = median_us(lambda: keepif.compact(mask, arrays), framework.wait)
+    in_table = median_us(with_table, framework.wait)
+    rival = median_us(lambda: framework.gather(mask, arrays), framework.wait)
+    masking = median_us(lambda: [array[mask] for array in arrays], framework.wait)
     target = framework.targets.get(rows)
+    cell = f"{framework.name:12} {rows:9} {dropped:7.0%} {ours:10.1f} {in_table:10.1f}"
+    print(cell, f" nonzero {rival:10.1f} {rival / ours:6.1f}x")
     print(
-        f"{framework.name:12} {rows:9} {dropped:7.0%} {theirs:10.1f} {ours:10.1f}",
-        f"{median_us(with_table, framework.wait):10.1f} {theirs / ours:6.1f}x",
-        verdict(theirs / ours >= target, f"{target:g}x") if target else "",
+        " " * len(cell),
+        f" t[mask] {masking:10.1f} {masking / ours:6.1f}x",
+        verdict(masking / ours >= target, f"{target:g}x") if target else "",
     )
 
 
@@ -86,7 +120,9 @@ def added_us(framework: Framework) -> float:
     mask = framework.array(np.ones(64, bool))
     table = keepif.Table(arrays)
     bare = table._workspace.compact
-    ready = table._native, table._columns.stream(), _native.no_options, table._columns.select(mask)
+    columns = table._columns
+    stream = columns.framework.stream_getter(columns.place)()
+    ready = stream, table._native, _native.no_options, columns.select(mask)
 
     def per_call(function: Callable[..., None], *arguments: Any) -> float:
         framework.wait()
@@ -101,7 +137,7 @@ def added_us(framework: Framework) -> float:
 
 
 def main(sizes: list[int]) -> None:
-    print("framework         rows dropped t[mask] us  compact us  Table us  ratio")
+    print("framework         rows dropped compact us   Table us  rival           us   ratio")
     for framework in frameworks():
         for rows in sizes:
             for dropped in (0.5, 0.01):

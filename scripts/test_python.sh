@@ -14,4 +14,5 @@ export PYTHONPATH=$PWD/build/python/installed:$PWD/build/python/tools
 "$python" -m pytest -q
 scripts/extract_code.sh docs/python.md python build/python/docs.py
 "$python" build/python/docs.py
+"$python" benchmarks/python.py 1000 >/dev/null # it checks its results
 if "$python" -c 'import torch' 2>/dev/null; then "$python" examples/prune_splats.py 100000; fi

@@ -137,10 +137,13 @@ class GpuQueue(Queue):
                 del self._pending[other]
 
     @untraced
-    def __del__(self) -> None:
+    def _return_home(self) -> None:
         """The pool will hand the memory out again at once, for use on its own stream."""
-        if not sys.is_finalizing():
-            self._wait_for_pending(*self._home)
+        self._wait_for_pending(*self._home)
+
+    def __del__(self, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        if not exiting():
+            self._return_home()
 
 
 def _identity(handle: int) -> tuple[int, int]:

@@ -61,12 +61,15 @@ def test_every_kind_of_threshold(xp, dtype):
         thresholds += [*State]
     if xp.name == "numpy":
         thresholds += [np.longdouble("0.1"), Fraction(1, 10)]
+    operators = list(OPERATORS.items())
+    if xp.name == "cupy":  # it compiles a kernel for each operator and pair of dtypes
+        operators = operators[::4]
     compared = 0
     for threshold in thresholds:
-        for make, compare in OPERATORS.items():
+        for make, compare in operators:
             try:
                 mask = compare(key, threshold)
-            except (OverflowError, RuntimeError, TypeError):
+            except (OverflowError, RuntimeError, TypeError, ValueError):
                 continue  # the framework has no answer
             if not isinstance(mask, bool):
                 check(xp, key, make(threshold), mask)

@@ -45,7 +45,8 @@ keepif_column array::as_column(std::vector<int>& order) const {
     if (length(axis) > 1) order.push_back(axis);
     elements *= length(axis);
   }
-  if (view_.size() == 0) return {nullptr, elements * item, 1, 0};
+  if (view_.size() == 0)
+    return {.data = nullptr, .row_bytes = elements * item, .planes = 1, .pitch = 0};
   std::ranges::stable_sort(order, {}, [&](int axis) { return view_.stride(axis); });
 
   // The fastest axes make up a row. Any others must together step from plane to plane.
@@ -61,7 +62,7 @@ keepif_column array::as_column(std::vector<int>& order) const {
         "is a strided view whose rows are not adjacent in memory; pass the whole array that it "
         "is a view of, or keep the data in a contiguous array");
   }
-  return {data(), row * item, planes, pitch / row};
+  return {.data = data(), .row_bytes = row * item, .planes = planes, .pitch = pitch / row};
 }
 
 void array::require_place(int wanted) const {

@@ -23,7 +23,15 @@ namespace {
 }  // namespace
 
 void refuse(const std::string& problem, keepif_status status, keepif_reason reason) {
-  raise({status, reason, problem.c_str(), "", {-1, -1}, -1, 0, 0}, nb::none());
+  raise({.status = status,
+         .reason = reason,
+         .problem = problem.c_str(),
+         .remedy = "",
+         .columns = {-1, -1},
+         .row = -1,
+         .needed = 0,
+         .capacity = 0},
+        nb::none());
 }
 
 void raise_last_failure(nb::handle names) { raise(*keepif_last_failure(), names); }

@@ -38,7 +38,8 @@ table::table(const table& original, const std::vector<column_shape>& shapes)
       names_(original.names_) {
   for (auto [column, shape] : std::views::zip(columns_, shapes)) {
     if (shape != column_shape(column.row_bytes, column.planes))
-      column = {column.data, shape.first, shape.second, capacity};
+      column = {
+          .data = column.data, .row_bytes = shape.first, .planes = shape.second, .pitch = capacity};
   }
   create();
 }
@@ -81,7 +82,7 @@ array table::checked_vector(array given) const {
 keepif_integers table::vector(nb::handle exported, const char* name) const {
   if (exported.is_none()) return {};
   const array given = checked_vector({exported, name});
-  return {given.data(), given.type()};
+  return {.data = given.data(), .type = given.type()};
 }
 
 keepif_integers table::scalar(nb::handle exported, const char* name) const {
@@ -89,14 +90,17 @@ keepif_integers table::scalar(nb::handle exported, const char* name) const {
   const array given(exported, name);
   given.require_place(place);
   given.require_scalar();
-  return {given.data(), given.type()};
+  return {.data = given.data(), .type = given.type()};
 }
 
 keepif_options table::options(std::int64_t first_row, nb::handle first_row_at,
                               nb::handle old_to_new, nb::handle new_to_old,
                               nb::handle new_count) const {
-  return {first_row, scalar(first_row_at, "first_row"), vector(old_to_new, "old_to_new"),
-          vector(new_to_old, "new_to_old"), scalar(new_count, "new_count")};
+  return {.first_row = first_row,
+          .first_row_at = scalar(first_row_at, "first_row"),
+          .old_to_new = vector(old_to_new, "old_to_new"),
+          .new_to_old = vector(new_to_old, "new_to_old"),
+          .new_count = scalar(new_count, "new_count")};
 }
 
 selector table::by_bare_mask(nb::handle exported) const {
@@ -108,13 +112,13 @@ selector table::by_bare_mask(nb::handle exported) const {
         "and set mask[indices] = True");
   }
   array mask = checked_vector(std::move(given));
-  return {keepif_keep_where(mask.data(), KEEPIF_UINT8), std::move(mask)};
+  return {.value = keepif_keep_where(mask.data(), KEEPIF_UINT8), .read = std::move(mask)};
 }
 
 selector table::by_mask(nb::handle exported, bool keep) const {
   array mask = checked_vector({exported, "the mask"});
-  return {(keep ? keepif_keep_where : keepif_drop_where)(mask.data(), mask.type()),
-          std::move(mask)};
+  return {.value = (keep ? keepif_keep_where : keepif_drop_where)(mask.data(), mask.type()),
+          .read = std::move(mask)};
 }
 
 std::optional<selector> table::by_key(nb::handle exported, int relation, nb::handle a, nb::handle b,
@@ -128,7 +132,7 @@ std::optional<selector> table::by_key(nb::handle exported, int relation, nb::han
                                          low->bytes, low->type, high->bytes, high->type, +keep);
   // The planes of a single row lie side by side, so they were taken for one wide column.
   if (external || (capacity == 1 && moves_with_rows(key))) value = keepif_external(value);
-  return selector{value, std::move(key)};
+  return selector{.value = value, .read = std::move(key)};
 }
 
 void table::require_moving_key(nb::handle exported) const {

@@ -55,9 +55,9 @@ run_schedules() { stress build/schedules --threads 8 --kilobytes 20000 --seed 40
 
 # Each removes one safeguard: a header in include/keepif/detail/cuda, and a sed command.
 declare -A mutants=(
-  [no_wait_for_loaded]='slide.cuh /while (seen < strips) seen = /d'
-  [no_clearing_at_wrap]='protocol.cuh s/memory.status\[i\] = 0;/{}/'
-  [old_count_unprotected]='protocol.cuh s/if (!out.last) return false;/commit(out.sum); &/'
+  [no_wait_for_loaded]='sync/handshake.cuh /while (seen < strips) seen = /d'
+  [no_clearing_at_wrap]='sync/launch.cuh s/memory_.status\[i\] = 0;//'
+  [old_count_unprotected]='sync/launch.cuh s/if (static_cast<int>(all % .*return false;/commit(all \/ sum_unit); &/'
 )
 
 build_mutants() {
@@ -101,7 +101,7 @@ run_sanitizers() {
     stress build/dev --threads 1 --load 0 --kilobytes 1000 --seed $((seed += 100000))
     stress build/dev --threads 1 --load 0 --kilobytes 40000 --seed $((seed += 100000))
     $wrapper build/dev/tests/keepif_tests --gtest_brief=1 \
-      --gtest_filter='Outbox/gpu*:Cases/gpu.No*:Cases/gpu.VeryWide*:Cases/gpu.Pitch*:Cases/gpu.Misal*'
+      --gtest_filter='Outbox/gpu*:Births/gpu.Through*:Cases/gpu.No*:Cases/gpu.VeryWide*:Cases/gpu.Pitch*:Cases/gpu.Misal*'
   done
 }
 

@@ -9,11 +9,17 @@ from matplotlib.figure import Figure
 
 Row = dict[str, str]
 DROPPED = {"0.5": "half dropped", "0.01": "1% dropped"}
-LINES = {
-    "keepif": "#d1495b",
-    "best in-place CUB or Thrust": "#00798c",
-    "best other CUB method": "#edae49",
-    "Thrust sort-by-key": "#66717e",
+KEEPIF = "keepif"
+STOCK = "in place: stock CUB or Thrust, the fastest"
+SWEPT = "in place: CUB with its tile shape swept"
+SECOND_BUFFER = "into a second buffer: CUB, the fastest"
+SORT = "Thrust sort-by-key"
+COLOURS = {
+    KEEPIF: "#d1495b",
+    STOCK: "#00798c",
+    SWEPT: "#5b3a9b",
+    SECOND_BUFFER: "#edae49",
+    SORT: "#66717e",
 }
 
 
@@ -23,12 +29,15 @@ def microseconds(row: Row) -> float:
 
 def line_of(row: Row) -> str | None:
     if "stable_sort_by_key" in row["method"]:
-        return "Thrust sort-by-key"
-    return dict(zip(("keepif", "stock", "rival"), LINES, strict=False)).get(row["role"])
+        return SORT
+    if "tile shape swept" in row["method"]:
+        return SWEPT
+    # Every other rival of compact that is not stock leaves its result in a second buffer.
+    return {"keepif": KEEPIF, "stock": STOCK, "rival": SECOND_BUFFER}.get(row["role"])
 
 
 def time_against_rows(rows: list[Row]) -> Figure:
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    figure = Figure(figsize=(9, 4.2), layout="constrained")
     for axes, (dropped, title) in zip(
         figure.subplots(1, 2, sharey=True), DROPPED.items(), strict=True
     ):
@@ -36,13 +45,18 @@ def time_against_rows(rows: list[Row]) -> Figure:
         for row in rows:
             if row["shape"] == "8f" and row["dropped"] == dropped:
                 times[line_of(row)][int(row["rows"])].append(microseconds(row))
-        for line, colour in LINES.items():
+        for line, colour in COLOURS.items():
             sizes = sorted(times[line])
-            axes.loglog(sizes, [min(times[line][n]) for n in sizes], ".-", color=colour, label=line)
+            if not sizes:
+                sys.exit(f"there are no timings of '{line}' on 8 floats, {title}")
+            # Dashes let the swept line show through where the two coincide.
+            style = "--" if line == SECOND_BUFFER else ".-"
+            fastest = [min(times[line][n]) for n in sizes]
+            axes.loglog(sizes, fastest, style, color=colour, label=line)
         axes.set(title=f"compact, 8 floats, {title}", xlabel="rows")
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel("µs a call")
-    figure.axes[0].legend()
+    figure.axes[0].legend(loc="upper left", fontsize="small")
     return figure
 
 
@@ -56,7 +70,7 @@ def share_of_limit(rows: list[Row]) -> Figure:
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     axes = figure.subplots()
     for shift, (dropped, label), colour in zip(
-        (-0.2, 0.2), DROPPED.items(), LINES.values(), strict=False
+        (-0.2, 0.2), DROPPED.items(), COLOURS.values(), strict=False
     ):
         cells = [largest[shape, dropped] for shape in shapes]
         shares = [100 * float(cell["limit_us"]) / microseconds(cell) for cell in cells]
@@ -77,7 +91,12 @@ def main(table: str, folder: str) -> None:
         ]
     if not rows:
         sys.exit(f"{table} has no GPU timings of compact")
-    for plot in (time_against_rows, share_of_limit):
+    plots = [time_against_rows]
+    if len({row["shape"] for row in rows}) > 1:
+        plots.append(share_of_limit)
+    else:
+        print(f"{table} has only one shape, so share_of_limit.png is not drawn")
+    for plot in plots:
         plot(rows).savefig(Path(folder, f"{plot.__name__}.png"), dpi=100)
 
 

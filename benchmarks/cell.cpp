@@ -1,24 +1,21 @@
 #include "cell.hpp"
 
-#include <sstream>
+#include <format>
+#include <utility>
 
 namespace bench {
 
 std::string cell::describe() const {
-  std::ostringstream out;
-  if (threads == 0) {
-    out << "gpu ";
-  } else {
-    out << "cpu x" << threads << ' ';
-  }
-  out << verb_names[static_cast<int>(action)] << ' ' << columns->name << ", " << rows;
-  if (capacity != rows) out << " of " << capacity;
-  out << " rows";
-  if (action == verb::append) return out.str();
-  out << ", " << 100 * drops.dropped << "% dropped";
-  if (drops.run_shift > 0) out << " in runs of " << (1 << drops.run_shift);
-  if (drops.untouched > 0) out << " in the last " << 100 - 100 * drops.untouched << '%';
-  return out.str();
+  std::string text =
+      std::format("{} {} {}, {}", threads == 0 ? "gpu" : std::format("cpu x{}", threads),
+                  verb_names[std::to_underlying(action)], columns->name, rows);
+  if (capacity != rows) text += std::format(" of {}", capacity);
+  text += " rows";
+  if (action == verb::append) return text;
+  text += std::format(", {:g}% dropped", 100 * drops.dropped);
+  if (drops.run_shift > 0) text += std::format(" in runs of {}", 1 << drops.run_shift);
+  if (drops.untouched > 0) text += std::format(" in the last {:g}%", 100 - 100 * drops.untouched);
+  return text;
 }
 
 double bytes_to_move(const cell& job, std::int64_t kept, std::int64_t prefix, std::int64_t holes) {

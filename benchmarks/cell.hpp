@@ -7,7 +7,11 @@
 #include <string>
 #include <vector>
 
-#include <keepif/detail/macros.hpp>
+#ifdef __CUDACC__
+#define BENCH_HOST_DEVICE __host__ __device__
+#else
+#define BENCH_HOST_DEVICE
+#endif
 
 namespace bench {
 
@@ -43,7 +47,7 @@ struct shape {
   }
 };
 
-KEEPIF_HOST_DEVICE inline std::uint32_t mix(std::uint32_t x) {
+BENCH_HOST_DEVICE inline std::uint32_t mix(std::uint32_t x) {
   x = (x ^ x >> 16) * 0x21f0aaadU;
   x = (x ^ x >> 15) * 0x735a2d97U;
   return x ^ x >> 15;
@@ -68,11 +72,11 @@ struct rule {
         run_shift(p.run_shift),
         seed(mix(draw + 1)) {}
 
-  [[nodiscard]] KEEPIF_HOST_DEVICE bool keeps(std::int64_t row) const {
+  [[nodiscard]] BENCH_HOST_DEVICE bool keeps(std::int64_t row) const {
     return row < prefix || mix(static_cast<std::uint32_t>(row >> run_shift) + seed) >= threshold;
   }
   // For split.
-  [[nodiscard]] KEEPIF_HOST_DEVICE int label(std::int64_t row) const {
+  [[nodiscard]] BENCH_HOST_DEVICE int label(std::int64_t row) const {
     return keeps(row) ? -1
                       : static_cast<int>(mix(~static_cast<std::uint32_t>(row)) % split_outboxes);
   }

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
+#include <format>
 #include <fstream>
 #include <map>
+#include <span>
 #include <sstream>
 #include <stdexcept>
 
@@ -22,29 +25,29 @@ constexpr const char* usage = R"(Checks and then times keepif beside its rivals.
   --rows N,...       these sizes in place of the suite, for compact and 8f unless others are named
   --capacity N       with --rows: the tables' capacity
   --dropped F,...    with --rows: the shares of rows dropped (default: 0.5,0.01)
-  --no-rivals        time keepif alone
+  --no-rivals        time keepif alone, to compare two builds quickly
   --brief            one line a cell
   --csv FILE         write every timing to FILE
 )";
 
 class arguments {
  public:
-  arguments(int count, char** words) {
+  explicit arguments(std::span<char* const> words) {
     const std::map<std::string, bool> takes_value = {
         {"--help", false},    {"--quick", false},  {"--no-rivals", false}, {"--brief", false},
         {"--backend", true},  {"--verb", true},    {"--shape", true},      {"--rows", true},
         {"--capacity", true}, {"--dropped", true}, {"--csv", true}};
-    for (int i = 1; i < count; ++i) {
+    for (std::size_t i = 1; i < words.size(); ++i) {
       const auto known = takes_value.find(words[i]);
       if (known == takes_value.end())
         throw std::invalid_argument(std::string("unknown option ") + words[i]);
-      if (known->second && ++i == count)
+      if (known->second && ++i == words.size())
         throw std::invalid_argument(known->first + " needs a value");
       given_[known->first] = words[i];
     }
   }
 
-  [[nodiscard]] bool has(const char* name) const { return given_.count(name) != 0; }
+  [[nodiscard]] bool has(const char* name) const { return given_.contains(name); }
   [[nodiscard]] std::string value(const char* name) const {
     return has(name) ? given_.at(name) : "";
   }
@@ -62,7 +65,7 @@ class arguments {
 };
 
 verb parse_verb(const std::string& name) {
-  const auto* found = std::find(std::begin(verb_names), std::end(verb_names), name);
+  const auto* found = std::ranges::find(verb_names, name);
   if (found == std::end(verb_names)) throw std::invalid_argument("there is no verb named " + name);
   return static_cast<verb>(found - verb_names);
 }
@@ -71,9 +74,7 @@ double parse_number(const std::string& text, double low, double high) {
   char* end = nullptr;
   const double value = std::strtod(text.c_str(), &end);
   if (*end != 0 || std::isnan(value) || value < low || value > high) {
-    std::ostringstream message;
-    message << text << " is not a number from " << low << " to " << high;
-    throw std::invalid_argument(message.str());
+    throw std::invalid_argument(std::format("{} is not a number from {} to {}", text, low, high));
   }
   return value;
 }
@@ -111,13 +112,11 @@ std::vector<cell> choose_cells(const arguments& args, bool have_gpu) {
     }
   }
   const auto leaves_out = [](const auto& wanted, auto item) {
-    return !wanted.empty() && std::find(wanted.begin(), wanted.end(), item) == wanted.end();
+    return !wanted.empty() && !std::ranges::contains(wanted, item);
   };
-  cells.erase(std::remove_if(cells.begin(), cells.end(),
-                             [&](const cell& c) {
-                               return leaves_out(verbs, c.action) || leaves_out(shapes, c.columns);
-                             }),
-              cells.end());
+  std::erase_if(cells, [&](const cell& c) {
+    return leaves_out(verbs, c.action) || leaves_out(shapes, c.columns);
+  });
   if (cells.empty()) throw std::invalid_argument("no cell matches these options");
   return cells;
 }
@@ -159,7 +158,7 @@ result run_on_gpu(const cell& /*job*/, bool /*rivals*/) {
 
 int main(int count, char** words) {
   try {
-    const bench::arguments args(count, words);
+    const bench::arguments args({words, words + count});
     if (args.has("--help")) {
       std::fputs(bench::usage, stdout);
     } else {

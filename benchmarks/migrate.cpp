@@ -3,7 +3,10 @@
 // rows a rank.
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <memory>
 #include <numeric>
+#include <vector>
 
 #include "../examples/portable.hpp"
 
@@ -138,7 +141,7 @@ class sort_and_send {
     std::size_t bytes = scratch_.size();
     example::ok(cub::DeviceRadixSort::SortPairs(
         scratch_.data(), bytes, p_.destination.data(), sorted_.data(), numbers_.data(),
-        order_.data(), static_cast<int>(rows_), 0, 32 - __builtin_clz(std::max(ranks - 1, 1)),
+        order_.data(), static_cast<int>(rows_), 0, std::bit_width(std::max(ranks - 1U, 1U)),
         example::stream()));
     example::for_each(p_.count.data(), [to = sorted_.data(), starts = starts_.data(), rows = rows_,
                                         all = ranks] __device__(std::int64_t i) {
@@ -224,7 +227,7 @@ double median_us(const particles& p, Migrate migrate) {
     times[step] = (MPI_Wtime() - start) * 1e6;
   }
   MPI_Allreduce(MPI_IN_PLACE, times.data(), times.size(), MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-  std::sort(times.begin(), times.end());
+  std::ranges::sort(times);
   return times[times.size() / 2];
 }
 

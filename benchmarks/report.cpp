@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <format>
+#include <ranges>
+#include <utility>
 
 namespace bench {
 
@@ -19,11 +22,7 @@ margin margin_over_rivals(const result& r) {
 
 namespace {
 
-std::string number(double value) {
-  char text[32] = "-";
-  if (!std::isnan(value)) std::snprintf(text, sizeof text, "%.2f", value);
-  return text;
-}
+std::string number(double value) { return std::isnan(value) ? "-" : std::format("{:.2f}", value); }
 
 }  // namespace
 
@@ -47,19 +46,17 @@ void print_result(const result& r, bool every_method) {
   std::fflush(stdout);
 }
 
-void print_worst(const std::vector<result>& results) {
+void print_worst(std::span<const result> results) {
   std::vector<std::pair<double, const result*>> ranked;
   for (const result& r : results) {
     if (const margin m = margin_over_rivals(r); m.rival != nullptr)
       ranked.emplace_back(m.ratio, &r);
   }
   if (ranked.empty()) return;
-  std::sort(ranked.begin(), ranked.end());
-  const auto lost =
-      std::count_if(ranked.begin(), ranked.end(), [](auto& each) { return each.first < 1; });
+  std::ranges::sort(ranked);
+  const auto lost = std::ranges::count_if(ranked, [](auto& each) { return each.first < 1; });
   std::printf("\nA rival is faster in %ld of %zu cells. The worst cells:\n", lost, ranked.size());
-  ranked.resize(std::min<std::size_t>(ranked.size(), 10));
-  for (const auto& each : ranked) print_result(*each.second, false);
+  for (const auto& [ratio, r] : ranked | std::views::take(10)) print_result(*r, false);
 }
 
 void write_csv_header(std::ostream& out) {
@@ -71,12 +68,12 @@ void write_csv(std::ostream& out, const result& r) {
   const cell& c = r.job;
   const auto field = [](double value) { return std::isnan(value) ? "" : number(value); };
   for (const timing& t : r.timings) {
-    out << (c.threads == 0 ? "gpu," : "cpu,") << c.threads << ','
-        << verb_names[static_cast<int>(c.action)] << ',' << c.columns->name << ','
-        << c.columns->row_bytes() << ',' << c.rows << ',' << c.capacity << ',' << c.drops.dropped
-        << ',' << (1 << c.drops.run_shift) << ',' << c.drops.untouched << ',' << field(r.limit_us)
-        << ",\"" << t.method << "\"," << role_names[static_cast<int>(t.kind)] << ','
-        << field(t.direct_us) << ',' << field(t.graph_us) << ',' << t.scratch_bytes << '\n';
+    out << std::format(
+        "{},{},{},{},{},{},{},{:g},{},{:g},{},\"{}\",{},{},{},{}\n", c.threads == 0 ? "gpu" : "cpu",
+        c.threads, verb_names[std::to_underlying(c.action)], c.columns->name,
+        c.columns->row_bytes(), c.rows, c.capacity, c.drops.dropped, 1 << c.drops.run_shift,
+        c.drops.untouched, field(r.limit_us), t.method, role_names[std::to_underlying(t.kind)],
+        field(t.direct_us), field(t.graph_us), t.scratch_bytes);
   }
   out.flush();
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <ostream>
-#include <vector>
+#include <span>
 
 #include "cell.hpp"
 
@@ -15,8 +15,8 @@ struct margin {
 margin margin_over_rivals(const result& r);
 
 void print_result(const result& r, bool every_method);
-void print_worst(const std::vector<result>& results);
-void print_targets(const std::vector<result>& results, double call_overhead_us);
+void print_worst(std::span<const result> results);
+void print_targets(std::span<const result> results, double call_overhead_us);
 
 void write_csv_header(std::ostream& out);
 void write_csv(std::ostream& out, const result& r);

@@ -57,7 +57,7 @@ void with_key_type(const shape& columns, Body body) {
 
 // The contents of a table, so that a result can be checked without keeping a copy. No word is a
 // NaN.
-KEEPIF_HOST_DEVICE inline std::uint32_t content(int column, std::int64_t row, int word) {
+BENCH_HOST_DEVICE inline std::uint32_t content(int column, std::int64_t row, int word) {
   return mix(static_cast<std::uint32_t>(row) * 47U + word + 0x9e3779b9U * column) & ~(1U << 30);
 }
 

@@ -1,4 +1,5 @@
 // The speed targets. Each is judged by its worst cell among those that were run.
+#include <algorithm>
 #include <cstdio>
 #include <functional>
 
@@ -61,7 +62,7 @@ figure over(const char* method) {
   return [=](const result& r) {
     double ratio = not_timed;
     for (const timing& t : r.timings) {
-      if (t.method.find(method) == std::string::npos) continue;
+      if (!t.method.contains(method)) continue;
       const timing& ours = r.timings[0];
       ratio = std::fmin(ratio, std::isnan(t.graph_us) ? t.direct_us / ours.direct_us
                                                       : t.graph_us / ours.graph_us);
@@ -77,7 +78,7 @@ double over_all(const result& r) { return margin_over_rivals(r).ratio; }
 double of_limit(const result& r) { return r.limit_us / r.timings[0].best(); }
 double graph_us(const result& r) { return r.timings[0].graph_us; }
 
-std::vector<target> targets(const std::vector<result>& results) {
+std::vector<target> targets(std::span<const result> results) {
   const filter usual = [](const cell& c) { return dropping(0.5)(c) || dropping(0.01)(c); };
   const filter compact = gpu(verb::compact);
   const filter first_user = compact & floats(69'000, 1'000'000);
@@ -86,7 +87,7 @@ std::vector<target> targets(const std::vector<result>& results) {
   const filter unordered = gpu(verb::unordered) & floats(large);
   const filter wide = [](const cell& c) { return c.columns->row_bytes() >= 32; };
   const filter odd = [](const cell& c) {
-    return c.columns->name.rfind("row", 0) == 0 || c.columns->offset != 0;
+    return c.columns->name.starts_with("row") || c.columns->offset != 0;
   };
   const filter quiet = [](const cell& c) {
     return c.rows >= large && (c.drops.dropped == 0 || c.drops.untouched > 0);
@@ -95,7 +96,7 @@ std::vector<target> targets(const std::vector<result>& results) {
     return c.threads > 0 && c.action == verb::compact && c.columns->name == "8f";
   };
   const filter one_thread = [](const cell& c) { return c.threads == 1; };
-  const figure over_small_capacity = [=, &results](const result& r) {
+  const figure over_small_capacity = [=](const result& r) {
     for (const result& other : results) {
       if ((first_user & dropping(r.job.drops.dropped))(other.job))
         return graph_us(r) / graph_us(other);
@@ -158,7 +159,7 @@ void print_line(const char* name, double value, double bound, bool at_most,
 
 }  // namespace
 
-void print_targets(const std::vector<result>& results, double call_overhead_us) {
+void print_targets(std::span<const result> results, double call_overhead_us) {
   std::printf("\nTargets, each by its worst cell:\n");
   for (const target& t : targets(results)) {
     const result* worst = nullptr;

@@ -1,4 +1,5 @@
 // Plain loops and standard algorithms.
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -51,8 +52,7 @@ std::int64_t by_indices(const cpu_table& t, const Key* key, std::vector<int>& in
   std::iota(indices.begin(), indices.end(), 0);
   const auto keeps = [&](int row) { return key[row] > 0; };
   order(keeps);
-  const std::int64_t kept =
-      std::partition_point(indices.begin(), indices.end(), keeps) - indices.begin();
+  const std::int64_t kept = std::ranges::partition_point(indices, keeps) - indices.begin();
   const std::int64_t rows = t.job.action == verb::partition ? t.job.rows : kept;
   for (std::size_t c = 0; c < t.columns.size(); ++c) {
     with_row_type(t.widths[c], [&](auto type) {
@@ -145,7 +145,7 @@ struct rival_memory {
 template <class Key>
 void add_rivals(std::vector<cpu_method>& methods, const cpu_table& t, const Key* key) {
   const std::int64_t rows = t.job.rows;
-  const std::int64_t widest = *std::max_element(t.widths.begin(), t.widths.end());
+  const std::int64_t widest = std::ranges::max(t.widths);
   const auto memory = std::make_shared<rival_memory>();
   *memory = {std::vector<std::uint8_t>(rows), std::vector<int>(rows),
              std::vector<quad>(rows * widest / sizeof(quad) + 1)};

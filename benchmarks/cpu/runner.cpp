@@ -1,7 +1,9 @@
 // Times the CPU cells. Every call gets freshly drawn keys, so that no branch predictor can learn
 // them.
+#include <algorithm>
 #include <chrono>
 #include <numeric>
+#include <tuple>
 
 #include <keepif/keepif.hpp>
 
@@ -42,7 +44,7 @@ std::vector<double> medians_us(cpu_table& t, const std::vector<cpu_method>& meth
   }
   std::vector<double> medians;
   for (std::vector<double>& each : times) {
-    std::sort(each.begin(), each.end());
+    std::ranges::sort(each);
     medians.push_back(each[each.size() / 2]);
   }
   return medians;
@@ -161,7 +163,7 @@ result run_with_key(const cell& job, bool rivals) {
   for (const cpu_method& m : methods) {
     if (m.kind == role::yardstick) continue;
     for (const auto& outbox : outputs.outboxes) outbox->wipe();
-    std::fill(outputs.indices.begin(), outputs.indices.end(), -1);
+    std::ranges::fill(outputs.indices, -1);
     t.fill();
     if (m.run() != expected.kept || !expected.is_in(t, outputs, m.stable)) {
       throw std::runtime_error(m.name + " gave a wrong result at " + job.describe());

@@ -8,6 +8,8 @@
 #include <cstring>
 #include <functional>
 #include <memory>
+#include <span>
+#include <type_traits>
 
 #include "../row_types.hpp"
 
@@ -27,8 +29,8 @@ class cpu_table {
       : job(what), widths(what.columns->widths), mask(what.capacity) {
     for (const int width : widths) {
       // Staggered, as separate allocations are not, so that no method is slowed by cache aliasing.
-      const std::int64_t skew = static_cast<std::int64_t>(columns.size()) * 320 +
-                                std::int64_t{job.columns->offset} * width;
+      const std::int64_t skew =
+          std::ssize(columns) * 320 + std::int64_t{job.columns->offset} * width;
       memory_.emplace_back((job.capacity * width + skew) / sizeof(quad) + 1);
       columns.push_back(reinterpret_cast<char*>(memory_.back().data()) + skew);
     }
@@ -57,13 +59,13 @@ class cpu_table {
   }
 
   void wipe() {
-    for (auto& column : memory_) std::fill(column.begin(), column.end(), quad{});
+    for (auto& column : memory_) std::ranges::fill(column, quad{});
   }
 
   // Whether row j is the old row order[j], by the first bytes of each column, plus `added`.
-  bool holds(const std::vector<int>& order, int added = 0) {
+  bool holds(std::span<const int> order, int added = 0) {
     std::atomic<bool> right{true};
-    for_each_companion(static_cast<std::int64_t>(order.size()), [&](int c, std::int64_t j) {
+    for_each_companion(std::ssize(order), [&](int c, std::int64_t j) {
       const std::uint32_t word = content(c, order[j], 0) + added;
       const char* row = columns[c] + j * widths[c];
       if ((widths[c] >= 4 ? std::memcmp(row, &word, 4) : std::memcmp(row, &word, widths[c])) != 0)
@@ -83,7 +85,7 @@ class cpu_table {
  private:
   template <class Body>
   void for_each_companion(std::int64_t rows, Body body) {
-    for (int c = job.columns->has_key() ? 1 : 0; c < static_cast<int>(widths.size()); ++c) {
+    for (int c = job.columns->has_key() ? 1 : 0; c < std::ssize(widths); ++c) {
 #pragma omp parallel for num_threads(omp_get_num_procs()) if (rows > 1'000'000)
       for (std::int64_t i = 0; i < rows; ++i) body(c, i);
     }

@@ -1,6 +1,8 @@
 // Rivals that make one library call a column.
 #include <cub/device/device_select.cuh>
 
+#include <algorithm>
+
 #include "table.cuh"
 
 namespace bench {

@@ -1,8 +1,10 @@
 // Rivals that have CUB list row indices, and then move all columns in one kernel.
 #include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_select.cuh>
+
+#include <algorithm>
+#include <type_traits>
 
 #include "table.cuh"
 
@@ -151,12 +153,8 @@ std::function<void()> list_rows(gpu_table& t, std::int64_t& scratch, Predicate p
     run = with_scratch(t, scratch, [=, &t](void* memory, std::size_t& size) {
       const thrust::counting_iterator<int> rows(0);
       auto* key = static_cast<decltype(type)*>(t.key);
-#if CUB_VERSION >= 200500
       return cub::DeviceSelect::FlaggedIf(memory, size, rows, key, t.indices, count, t.rows,
                                           predicate, t.stream);
-#else
-      return cub::DeviceSelect::Flagged(memory, size, rows, thrust::make_transform_iterator(key, predicate), t.indices, count, t.rows, t.stream);
-#endif
     });
   });
   return run;

@@ -1,4 +1,7 @@
 // keepif's side of each GPU cell.
+#include <tuple>
+#include <utility>
+
 #include <keepif/keepif.cuh>
 
 #include "table.cuh"

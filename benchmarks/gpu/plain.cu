@@ -1,4 +1,6 @@
 // Plain kernels: the yardsticks, and the steps that several rivals share.
+#include <algorithm>
+
 #include "table.cuh"
 
 namespace bench {

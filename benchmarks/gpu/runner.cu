@@ -19,7 +19,7 @@ double median_us(int samples, Work work) {
         std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
             .count());
   }
-  std::sort(times.begin(), times.end());
+  std::ranges::sort(times);
   return times[samples / 2];
 }
 
@@ -137,7 +137,7 @@ double gpu_call_overhead_us() {
   for (double& us : added)
     us = queueing_us(methods[0].run) - queueing_us([&] { nothing<<<1, block, 0, t.stream>>>(); });
   ok(cudaStreamSynchronize(t.stream));
-  std::sort(added.begin(), added.end());
+  std::ranges::sort(added);
   return added[added.size() / 2];
 }
 

@@ -4,6 +4,8 @@
 #include <thrust/execution_policy.h>
 #include <thrust/iterator/counting_iterator.h>
 
+#include <algorithm>
+
 #include "table.cuh"
 
 namespace bench {

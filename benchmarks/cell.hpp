@@ -99,8 +99,10 @@ enum class role : std::uint8_t {
   stock,           // in place, through the public interface of CUB, Thrust or std; or a plain loop
   rival,           // any other way to get the result
   yardstick,       // not the same job
+  unbuilt,         // a rival that could not be built; its name says why, and it has no times
 };
-inline constexpr const char* role_names[] = {"keepif", "variant", "stock", "rival", "yardstick"};
+inline constexpr const char* role_names[] = {"keepif", "variant",   "stock",
+                                             "rival",  "yardstick", "unbuilt"};
 
 inline constexpr double not_timed = std::numeric_limits<double>::quiet_NaN();
 
@@ -108,7 +110,7 @@ struct timing {
   std::string method;
   role kind;
   std::int64_t scratch_bytes;
-  double direct_us;  // called on a stream, or on the CPU
+  double direct_us = not_timed;  // called on a stream, or on the CPU
   double graph_us = not_timed;
 
   [[nodiscard]] double best() const { return std::fmin(direct_us, graph_us); }

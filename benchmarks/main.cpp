@@ -141,6 +141,7 @@ void run(const arguments& args) {
     if (csv.is_open()) write_csv(csv, results.back());
   }
   print_worst(results);
+  print_unbuilt(results);
   print_targets(results, cells[0].threads == 0 ? gpu_call_overhead_us() : not_timed);
 }
 

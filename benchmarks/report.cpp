@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <format>
+#include <map>
 #include <ranges>
 #include <utility>
 
@@ -38,6 +39,10 @@ void print_result(const result& r, bool every_method) {
     std::printf("    %-42s %10s %10s %8s %14s\n", "", "direct us", "graph us", "ratio",
                 "scratch bytes");
     for (const timing& t : r.timings) {
+      if (t.kind == role::unbuilt) {
+        std::printf("    not built: %s\n", t.method.c_str());
+        continue;
+      }
       std::printf("    %-42s %10s %10s %8.2f %14lld\n", t.method.c_str(),
                   number(t.direct_us).c_str(), number(t.graph_us).c_str(), t.best() / ours.best(),
                   static_cast<long long>(t.scratch_bytes));
@@ -57,6 +62,17 @@ void print_worst(std::span<const result> results) {
   const auto lost = std::ranges::count_if(ranked, [](auto& each) { return each.first < 1; });
   std::printf("\nA rival is faster in %ld of %zu cells. The worst cells:\n", lost, ranked.size());
   for (const auto& [ratio, r] : ranked | std::views::take(10)) print_result(*r, false);
+}
+
+void print_unbuilt(std::span<const result> results) {
+  std::map<std::string, int> cells;
+  for (const result& r : results) {
+    for (const timing& t : r.timings) {
+      if (t.kind == role::unbuilt) ++cells[t.method];
+    }
+  }
+  if (!cells.empty()) std::printf("\nRivals that could not be built, and in how many cells:\n");
+  for (const auto& [method, count] : cells) std::printf("%6d  %s\n", count, method.c_str());
 }
 
 void write_csv_header(std::ostream& out) {

@@ -16,6 +16,7 @@ margin margin_over_rivals(const result& r);
 
 void print_result(const result& r, bool every_method);
 void print_worst(std::span<const result> results);
+void print_unbuilt(std::span<const result> results);
 void print_targets(std::span<const result> results, double call_overhead_us);
 
 void write_csv_header(std::ostream& out);

@@ -87,7 +87,9 @@ def main(table: str, folder: str) -> None:
         rows = [
             row
             for row in csv.DictReader(lines)
-            if wanted.items() <= row.items() and row["rows"] == row["capacity"]
+            if wanted.items() <= row.items()
+            and row["rows"] == row["capacity"]
+            and row["role"] != "unbuilt"
         ]
     if not rows:
         sys.exit(f"{table} has no GPU timings of compact")

@@ -98,6 +98,10 @@ result run_on_gpu(const cell& job, bool rivals) {
   const double redraw_direct = step_us(t, [] {}, false);
   const double redraw_graph = step_us(t, [] {}, true);
   for (const method& m : methods) {
+    if (m.kind == role::unbuilt) {
+      found.timings.push_back({m.name, m.kind, 0});
+      continue;
+    }
     if (m.kind != role::yardstick) {
       t.fill();
       m.run();

@@ -97,6 +97,10 @@ struct method {
 };
 using method_list = std::vector<method>;
 
+inline void add_unbuilt(method_list& methods, const std::string& name, const std::string& reason) {
+  methods.push_back({name + ": " + reason, role::unbuilt, 0, nullptr});
+}
+
 void add_keepif(method_list& methods, gpu_table& t);
 void add_yardsticks(method_list& methods, gpu_table& t);
 void add_column_rivals(method_list& methods, gpu_table& t);

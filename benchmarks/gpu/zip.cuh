@@ -2,7 +2,9 @@
 #pragma once
 
 #include <thrust/iterator/zip_iterator.h>
+#include <cuda/std/tuple>
 
+#include <type_traits>
 #include <utility>
 
 #include "table.cuh"
@@ -38,7 +40,7 @@ struct row_is {
     if constexpr (std::is_arithmetic_v<Row>) {
       return (row > 0) == Kept;
     } else {
-      return (thrust::get<0>(row) > 0) == Kept;
+      return (cuda::std::get<0>(row) > 0) == Kept;
     }
   }
 };

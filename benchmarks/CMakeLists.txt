@@ -1,4 +1,18 @@
-keepif_add_program(keepif_benchmark cell.cpp cpu/rivals.cpp cpu/runner.cpp main.cpp report.cpp suite.cpp targets.cpp)
+keepif_add_program(
+  keepif_benchmark
+  cell.cpp
+  cpu/by_list.cpp
+  cpu/by_loop.cpp
+  cpu/keepif.cpp
+  cpu/runner.cpp
+  cpu/table.cpp
+  draw.cpp
+  main.cpp
+  report.cpp
+  shape.cpp
+  suite.cpp
+  summary.cpp
+  targets.cpp)
 keepif_use_openmp(keepif_benchmark)
 if(KEEPIF_CUDA)
   target_sources(
@@ -6,6 +20,7 @@ if(KEEPIF_CUDA)
     PRIVATE gpu/by_column.cu
             gpu/by_index.cu
             gpu/keepif.cu
+            gpu/move.cu
             gpu/plain.cu
             gpu/runner.cu
             gpu/swept.cu
@@ -19,6 +34,7 @@ if(KEEPIF_BUILD_TESTS)
   add_test(NAME benchmark.results_are_right
            COMMAND keepif_benchmark --brief --rows 5000 --shape 8f,row12 --dropped 0.3 --verb
                    compact,partition,unordered,update,extract,split,append,indices)
+  add_test(NAME benchmark.random_cells_are_right COMMAND keepif_benchmark --brief --random 12 --seed 1 --threads 2)
 endif()
 
 if(TARGET keepif_mpi)

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "shape.hpp"
+
 #ifdef __CUDACC__
 #define BENCH_HOST_DEVICE __host__ __device__
 #else
@@ -29,23 +31,15 @@ inline constexpr const char* verb_names[] = {"compact", "partition", "unordered"
                                              "extract", "split",     "append",    "indices"};
 inline constexpr int split_outboxes = 8;
 
-struct shape {
-  std::string name;
-  std::vector<int> widths;  // bytes a row; the first column is the key if it is 1, 4 or 8 wide
-  int offset = 0;           // of every column from an aligned address, in rows
-
-  // Other shapes are filtered by a separate byte mask.
-  [[nodiscard]] bool has_key() const { return widths[0] == 1 || widths[0] == 4 || widths[0] == 8; }
-  [[nodiscard]] int key_bytes() const { return has_key() ? widths[0] : 1; }
-  [[nodiscard]] bool is(std::size_t columns, int width) const {
-    return widths == std::vector<int>(columns, width);
-  }
-  [[nodiscard]] std::int64_t row_bytes() const {
-    std::int64_t sum = 0;
-    for (const int width : widths) sum += width;
-    return sum;
-  }
+// How keepif is told which rows stay.
+enum class selector : std::uint8_t {
+  key,     // a comparison on the key; for update, a light callable; for split, an array of labels
+  mask,    // keep_where
+  lambda,  // keep_if with a light callable
+  rows,    // keep_rows; for split, a callable
+  heavy,   // keep_if or update with a callable that needs many registers
 };
+inline constexpr const char* selector_names[] = {"key", "mask", "lambda", "rows", "heavy"};
 
 BENCH_HOST_DEVICE inline std::uint32_t mix(std::uint32_t x) {
   x = (x ^ x >> 16) * 0x21f0aaadU;
@@ -89,13 +83,25 @@ struct cell {
   std::int64_t rows;
   std::int64_t capacity;
   pattern drops;
+  selector by = selector::key;
+  bool drawn = false;  // at random
 
+  // Whether the verb takes this selector and this shape.
+  [[nodiscard]] bool is_possible() const;
+  // Whether the verb leaves the kept rows in the table, and does nothing with the others.
+  [[nodiscard]] bool only_keeps() const {
+    return action == verb::compact || action == verb::unordered || action == verb::update;
+  }
   [[nodiscard]] std::string describe() const;
+  // The options that run this cell alone.
+  [[nodiscard]] std::string flags() const;
 };
+
+std::string backend_name(int threads);
 
 enum class role : std::uint8_t {
   keepif,
-  keepif_variant,  // another selector
+  keepif_variant,  // another selector, or the same job through compact
   stock,           // in place, through the public interface of CUB, Thrust or std; or a plain loop
   rival,           // any other way to get the result
   yardstick,       // not the same job
@@ -103,6 +109,10 @@ enum class role : std::uint8_t {
 };
 inline constexpr const char* role_names[] = {"keepif", "variant",   "stock",
                                              "rival",  "yardstick", "unbuilt"};
+
+// The variant that compact_unordered and update_and_compact are held to. For an update, a kernel or
+// a loop of its own runs first.
+inline constexpr const char* through_compact = "keepif, through compact";
 
 inline constexpr double not_timed = std::numeric_limits<double>::quiet_NaN();
 

@@ -1,10 +1,9 @@
 #include "report.hpp"
 
-#include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <format>
-#include <map>
-#include <ranges>
+#include <string>
 #include <utility>
 
 namespace bench {
@@ -19,6 +18,20 @@ margin margin_over_rivals(const result& r) {
     if (worst.rival == nullptr || ratio < worst.ratio) worst = {ratio, &other};
   }
   return worst;
+}
+
+double relative_to_compact(const result& r) {
+  const timing& ours = r.timings[0];
+  for (const timing& other : r.timings) {
+    if (other.method == through_compact) return ours.best() / other.best();
+  }
+  return not_timed;
+}
+
+double geometric_mean(std::span<const double> values) {
+  double sum = 0;
+  for (const double value : values) sum += std::log(value);
+  return std::exp(sum / static_cast<double>(values.size()));
 }
 
 namespace {
@@ -51,33 +64,9 @@ void print_result(const result& r, bool every_method) {
   std::fflush(stdout);
 }
 
-void print_worst(std::span<const result> results) {
-  std::vector<std::pair<double, const result*>> ranked;
-  for (const result& r : results) {
-    if (const margin m = margin_over_rivals(r); m.rival != nullptr)
-      ranked.emplace_back(m.ratio, &r);
-  }
-  if (ranked.empty()) return;
-  std::ranges::sort(ranked);
-  const auto lost = std::ranges::count_if(ranked, [](auto& each) { return each.first < 1; });
-  std::printf("\nA rival is faster in %ld of %zu cells. The worst cells:\n", lost, ranked.size());
-  for (const auto& [ratio, r] : ranked | std::views::take(10)) print_result(*r, false);
-}
-
-void print_unbuilt(std::span<const result> results) {
-  std::map<std::string, int> cells;
-  for (const result& r : results) {
-    for (const timing& t : r.timings) {
-      if (t.kind == role::unbuilt) ++cells[t.method];
-    }
-  }
-  if (!cells.empty()) std::printf("\nRivals that could not be built, and in how many cells:\n");
-  for (const auto& [method, count] : cells) std::printf("%6d  %s\n", count, method.c_str());
-}
-
 void write_csv_header(std::ostream& out) {
   out << "backend,threads,verb,shape,row_bytes,rows,capacity,dropped,run,untouched,limit_us,method,"
-         "role,direct_us,graph_us,scratch_bytes\n";
+         "role,direct_us,graph_us,scratch_bytes,selector,drawn\n";
 }
 
 void write_csv(std::ostream& out, const result& r) {
@@ -85,11 +74,12 @@ void write_csv(std::ostream& out, const result& r) {
   const auto field = [](double value) { return std::isnan(value) ? "" : number(value); };
   for (const timing& t : r.timings) {
     out << std::format(
-        "{},{},{},{},{},{},{},{:g},{},{:g},{},\"{}\",{},{},{},{}\n", c.threads == 0 ? "gpu" : "cpu",
-        c.threads, verb_names[std::to_underlying(c.action)], c.columns->name,
-        c.columns->row_bytes(), c.rows, c.capacity, c.drops.dropped, 1 << c.drops.run_shift,
-        c.drops.untouched, field(r.limit_us), t.method, role_names[std::to_underlying(t.kind)],
-        field(t.direct_us), field(t.graph_us), t.scratch_bytes);
+        "{},{},{},{},{},{},{},{:g},{},{:g},{},\"{}\",{},{},{},{},{},{:d}\n",
+        c.threads == 0 ? "gpu" : "cpu", c.threads, verb_names[std::to_underlying(c.action)],
+        c.columns->name, c.columns->row_bytes(), c.rows, c.capacity, c.drops.dropped,
+        1 << c.drops.run_shift, c.drops.untouched, field(r.limit_us), t.method,
+        role_names[std::to_underlying(t.kind)], field(t.direct_us), field(t.graph_us),
+        t.scratch_bytes, selector_names[std::to_underlying(c.by)], c.drawn);
   }
   out.flush();
 }

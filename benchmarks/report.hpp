@@ -13,9 +13,14 @@ struct margin {
   const timing* rival = nullptr;
 };
 margin margin_over_rivals(const result& r);
+// keepif's time over that of the same job through compact, where that was timed.
+double relative_to_compact(const result& r);
+double geometric_mean(std::span<const double> values);
 
 void print_result(const result& r, bool every_method);
 void print_worst(std::span<const result> results);
+// For random cells, in place of print_worst.
+void print_drawn(std::span<const result> results);
 void print_unbuilt(std::span<const result> results);
 void print_targets(std::span<const result> results, double call_overhead_us);
 

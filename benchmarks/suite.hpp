@@ -1,16 +1,12 @@
 // The cells that the benchmark runs.
 #pragma once
 
-#include <string>
+#include <cstdint>
 #include <vector>
 
 #include "cell.hpp"
 
 namespace bench {
-
-const std::vector<shape>& all_shapes();
-// Throws if there is none of that name.
-const shape* find_shape(const std::string& name);
 
 // Every combination of its members.
 struct group {
@@ -19,8 +15,9 @@ struct group {
   std::vector<std::int64_t> rows;
   std::vector<pattern> patterns;
   std::int64_t capacity = 0;  // 0: the same as the rows
+  std::vector<selector> selectors = {selector::key};
 
-  // Leaves out tables that are too large, and verbs that do not apply to a shape.
+  // Leaves out tables that are too large, and cells that are not possible.
   void add_to(std::vector<cell>& cells, int threads) const;
 };
 

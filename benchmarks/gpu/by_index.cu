@@ -1,5 +1,7 @@
 // Rivals that have CUB list row indices, and then move all columns in one kernel.
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+#include <cub/device/device_partition.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_select.cuh>
 
@@ -11,90 +13,6 @@
 namespace bench {
 
 namespace {
-
-// Copies row from[j] to row to[j], or to row j without `to`, for j below *rows.
-struct transfer {
-  column_set source;
-  column_set target;
-  const int* from;
-  const int* to;
-  const std::int64_t* rows;
-};
-
-// For eight columns of one type: a thread a row.
-template <class T>
-__global__ void move_eight(const __grid_constant__ transfer job) {
-  for (std::int64_t j = thread_id(), rows = *job.rows; j < rows;
-       j += std::int64_t{gridDim.x} * block) {
-    const std::int64_t from = job.from[j];
-    const std::int64_t to = job.to != nullptr ? job.to[j] : j;
-    T values[8];
-#pragma unroll
-    for (int c = 0; c < 8; ++c) values[c] = reinterpret_cast<const T*>(job.source.data[c])[from];
-#pragma unroll
-    for (int c = 0; c < 8; ++c) reinterpret_cast<T*>(job.target.data[c])[to] = values[c];
-  }
-}
-
-// For any columns: a block takes some rows of one column, as a run of words.
-template <class Word>
-__device__ void move_words(const transfer& job, int c, std::int64_t first, int rows) {
-  const unsigned per_row = job.source.bytes[c] / sizeof(Word);
-  const auto* __restrict__ in = reinterpret_cast<const Word*>(job.source.data[c]);
-  auto* __restrict__ out = reinterpret_cast<Word*>(job.target.data[c]);
-  const unsigned magic = 0x7fffffffU / per_row + 1;
-  for (unsigned base = threadIdx.x; base < rows * per_row; base += 4 * block) {
-    Word values[4];
-    std::int64_t at[4];
-#pragma unroll
-    for (unsigned k = 0; k < 4; ++k) {
-      const unsigned i = min(base + k * block, rows * per_row - 1);
-      const unsigned row = __umulhi(2 * i, magic);
-      const unsigned word = i - row * per_row;
-      values[k] = in[std::int64_t{job.from[first + row]} * per_row + word];
-      at[k] = (job.to != nullptr ? job.to[first + row] : first + row) * per_row + word;
-    }
-#pragma unroll
-    for (unsigned k = 0; k < 4; ++k) {
-      if (base + k * block < rows * per_row) out[at[k]] = values[k];
-    }
-  }
-}
-
-__global__ void move_any(const __grid_constant__ transfer job, int rows_per_block) {
-  const int c = static_cast<int>(blockIdx.x % job.source.count);
-  const std::int64_t stride = std::int64_t{gridDim.x} / job.source.count * rows_per_block;
-  const int bytes = job.source.bytes[c];
-  for (std::int64_t first = std::int64_t{blockIdx.x} / job.source.count * rows_per_block,
-                    total = *job.rows;
-       first < total; first += stride) {
-    const int rows = static_cast<int>(min(total - first, std::int64_t{rows_per_block}));
-    if (bytes % 16 == 0) {
-      move_words<uint4>(job, c, first, rows);
-    } else if (bytes % 8 == 0) {
-      move_words<uint2>(job, c, first, rows);
-    } else if (bytes % 4 == 0) {
-      move_words<unsigned>(job, c, first, rows);
-    } else if (bytes % 2 == 0) {
-      move_words<unsigned short>(job, c, first, rows);
-    } else {
-      move_words<unsigned char>(job, c, first, rows);
-    }
-  }
-}
-
-// `expected` sizes the grid.
-void move_rows(const gpu_table& t, const transfer& job, std::int64_t expected) {
-  if (t.job.columns->is(8, 4) || t.job.columns->is(8, 8)) {
-    const auto kernel = t.columns.bytes[0] == 4 ? move_eight<float> : move_eight<double>;
-    kernel<<<blocks_for(expected), block, 0, t.stream>>>(job);
-    return;
-  }
-  const int widest = *std::max_element(t.columns.bytes, t.columns.bytes + t.columns.count);
-  const int rows_per_block = expected > 200'000 || widest <= 4 ? 1024 : std::max(32, 4096 / widest);
-  move_any<<<(expected / rows_per_block + 1) * t.columns.count, block, 0, t.stream>>>(
-      job, rows_per_block);
-}
 
 struct not_positive {
   template <class Key>
@@ -119,7 +37,7 @@ __device__ int dropped_before(const int* dropped, int count, int row) {
 // From the list of dropped rows, finds the holes and the kept rows that fill them. Eight columns
 // of T are moved at once; otherwise the rows are listed in `fillers`.
 template <class T>
-__global__ void find_fillers(const __grid_constant__ column_set columns, int rows,
+__global__ void find_fillers(const __grid_constant__ first_columns columns, int rows,
                              const int* dropped, const std::int64_t* dropped_count, int* fillers,
                              std::int64_t* holes, std::int64_t* count) {
   const int gone = static_cast<int>(*dropped_count);
@@ -145,39 +63,68 @@ __global__ void find_fillers(const __grid_constant__ column_set columns, int row
   }
 }
 
-template <class Predicate>
-std::function<void()> list_rows(gpu_table& t, std::int64_t& scratch, Predicate predicate,
-                                std::int64_t* count) {
-  std::function<void()> run;
-  with_key_type(*t.job.columns, [&](auto type) {
-    run = with_scratch(t, scratch, [=, &t](void* memory, std::size_t& size) {
-      const thrust::counting_iterator<int> rows(0);
-      auto* key = static_cast<decltype(type)*>(t.key);
-      return cub::DeviceSelect::FlaggedIf(memory, size, rows, key, t.indices, count, t.rows,
-                                          predicate, t.stream);
-    });
+template <class Tested, class Predicate>
+std::function<void()> list_rows(gpu_table& t, std::int64_t& scratch, const Tested* tested,
+                                Predicate predicate, std::int64_t* count) {
+  return with_scratch(t, scratch, [=, &t](void* memory, std::size_t& size) {
+    return cub::DeviceSelect::FlaggedIf(memory, size, thrust::counting_iterator<int>(0), tested,
+                                        t.indices, count, t.rows, predicate, t.stream);
   });
-  return run;
 }
 
-void add_gather(method_list& methods, gpu_table& t) {
+template <class Tested, class Predicate>
+void add_gather(method_list& methods, gpu_table& t, const Tested* tested, Predicate keeps) {
+  constexpr bool fused = std::is_same_v<Predicate, heavy_positive>;
+  const std::string suffix = fused ? ", fused" : "";
   std::int64_t scratch = 0;
-  const auto list = list_rows(t, scratch, positive{}, t.count);
-  if (t.job.action == verb::indices)
-    return methods.push_back({"cub select", role::stock, scratch, list});
-  methods.push_back({"cub indices + gather, second buffer",
+  const auto list = list_rows(t, scratch, tested, keeps, t.count);
+  if (t.job.action == verb::indices) {
+    methods.push_back({"cub select" + suffix, role::stock, scratch, list});
+  } else {
+    methods.push_back({"cub indices + gather, second buffer" + suffix,
+                       role::rival,
+                       scratch + t.job.rows * 4 + t.table_bytes(),
+                       [=, &t] {
+                         list();
+                         move_rows(t, t.second, {t.indices, nullptr, t.count}, t.kept);
+                       },
+                       {place::second}});
+  }
+  methods.back().fused = fused;
+}
+
+const std::int64_t* row_count_on_device(gpu_table& t) {
+  auto* rows = t.allocate<std::int64_t>(1);
+  ok(cudaMemcpyAsync(rows, &t.job.rows, sizeof *rows, cudaMemcpyHostToDevice, t.stream));
+  return rows;
+}
+
+// CUB lists the dropped rows in reverse, and this rival is allowed to leave them so.
+template <class Tested>
+void add_index_partition(method_list& methods, gpu_table& t, const Tested* tested) {
+  std::int64_t scratch = t.job.rows * 4 + t.table_bytes();
+  const auto list = with_scratch(t, scratch, [=, &t](void* memory, std::size_t& size) {
+    return cub::DevicePartition::Flagged(memory, size, thrust::counting_iterator<int>(0),
+                                         thrust::make_transform_iterator(tested, positive{}),
+                                         t.indices, t.count, t.rows, t.stream);
+  });
+  const std::int64_t* total = row_count_on_device(t);
+  const bool both_sides = t.job.action == verb::partition;
+  methods.push_back({"cub indices + gather + copy back, reversed",
                      role::rival,
-                     scratch + t.job.rows * 4 + t.table_bytes(),
+                     scratch,
                      [=, &t] {
                        list();
-                       move_rows(t, {t.columns, t.second, t.indices, nullptr, t.count}, t.kept);
+                       move_rows(t, t.second, {t.indices, nullptr, total}, t.rows);
+                       copy_columns(t, t.second, t.columns, both_sides ? t.rows : t.kept);
                      },
-                     {place::second}});
+                     {place::table, both_sides ? place::table : place::second, false, true}});
 }
 
-void add_hole_fill(method_list& methods, gpu_table& t) {
+template <class Tested>
+void add_hole_fill(method_list& methods, gpu_table& t, const Tested* tested) {
   std::int64_t scratch = t.job.rows * 4;
-  const auto list = list_rows(t, scratch, not_positive{}, t.counts);
+  const auto list = list_rows(t, scratch, tested, not_positive{}, t.counts);
   int* fillers = t.allocate<int>(t.rows);
   const auto kernel = t.job.columns->is(8, 4)   ? find_fillers<float>
                       : t.job.columns->is(8, 8) ? find_fillers<double>
@@ -188,10 +135,10 @@ void add_hole_fill(method_list& methods, gpu_table& t) {
                      [=, &t] {
                        list();
                        kernel<<<std::min(blocks_for(t.rows - t.kept), 2048U), block, 0, t.stream>>>(
-                           t.columns, t.rows, t.indices, t.counts, fillers, t.counts + 1, t.count);
+                           t.columns.first(), t.rows, t.indices, t.counts, fillers, t.counts + 1,
+                           t.count);
                        if (kernel == find_fillers<void>)
-                         move_rows(t, {t.columns, t.columns, fillers, t.indices, t.counts + 1},
-                                   t.holes);
+                         move_rows(t, t.columns, {fillers, t.indices, t.counts + 1}, t.holes);
                      },
                      {place::table, place::nowhere, true}});
 }
@@ -206,9 +153,8 @@ __global__ void find_count(const std::uint8_t* sorted, int rows, std::int64_t* c
   if (i <= rows && (i == 0 || sorted[i - 1] == 0) && (i == rows || sorted[i] != 0)) *count = i;
 }
 
-__global__ void count_up(int* values, int rows, std::int64_t* total) {
+__global__ void count_up(int* values, int rows) {
   if (thread_id() < rows) values[thread_id()] = static_cast<int>(thread_id());
-  *total = rows;
 }
 
 // Sorts the indices by one bit, or for split by the label, and gathers. Compact leaves its result
@@ -218,12 +164,16 @@ void add_radix_sort(method_list& methods, gpu_table& t) {
   auto* keys = t.allocate<std::uint8_t>(t.rows);
   auto* sorted = t.allocate<std::uint8_t>(t.rows);
   int* numbers = t.allocate<int>(t.rows);
-  auto* total = t.allocate<std::int64_t>(1);
-  count_up<<<blocks_for(t.rows), block, 0, t.stream>>>(numbers, t.rows, total);
+  count_up<<<blocks_for(t.rows), block, 0, t.stream>>>(numbers, t.rows);
+  const std::int64_t* total = row_count_on_device(t);
+  // One column that is as wide as an index is sorted itself.
+  const bool gathers = !t.job.columns->is(1, 4);
+  int* in = gathers ? numbers : reinterpret_cast<int*>(t.columns.data[0]);
+  int* out = gathers ? t.indices : reinterpret_cast<int*>(t.second.data[0]);
   std::int64_t scratch = t.job.rows * 10 + t.table_bytes();
   const auto sort = with_scratch(t, scratch, [=, &t](void* memory, std::size_t& size) {
-    return cub::DeviceRadixSort::SortPairs(memory, size, keys, sorted, numbers, t.indices, t.rows,
-                                           0, action == verb::split ? 4 : 1, t.stream);
+    return cub::DeviceRadixSort::SortPairs(memory, size, keys, sorted, in, out, t.rows, 0,
+                                           action == verb::split ? 4 : 1, t.stream);
   });
   const bool compacts = action == verb::compact;
   const outcome result =
@@ -240,8 +190,9 @@ void add_radix_sort(method_list& methods, gpu_table& t) {
          }
          sort();
          find_count<<<blocks_for(t.rows), block, 0, t.stream>>>(sorted, t.rows, t.count);
-         move_rows(t, {t.columns, t.second, t.indices, nullptr, compacts ? t.count : total},
-                   compacts ? t.kept : t.rows);
+         if (gathers)
+           move_rows(t, t.second, {t.indices, nullptr, compacts ? t.count : total},
+                     compacts ? t.kept : t.rows);
          if (!compacts)
            copy_columns(t, t.second, t.columns, action == verb::partition ? t.rows : t.kept);
        },
@@ -252,12 +203,16 @@ void add_radix_sort(method_list& methods, gpu_table& t) {
 
 void add_index_rivals(method_list& methods, gpu_table& t) {
   const verb action = t.job.action;
-  if (action == verb::compact || action == verb::indices) add_gather(methods, t);
-  if (action == verb::unordered) add_hole_fill(methods, t);
-  if (action == verb::compact || action == verb::partition || action == verb::extract ||
-      action == verb::split) {
-    add_radix_sort(methods, t);
-  }
+  const bool two_sided = action == verb::partition || action == verb::extract;
+  const bool gathers = t.job.only_keeps() || action == verb::indices;
+  with_tested(t, [&](const auto* tested) {
+    if (gathers) add_gather(methods, t, tested, positive{});
+    if (two_sided) add_index_partition(methods, t, tested);
+    if (action == verb::unordered) add_hole_fill(methods, t, tested);
+  });
+  if (gathers && t.job.by == selector::heavy && action != verb::update)
+    add_gather(methods, t, static_cast<const float*>(t.key), heavy_positive{});
+  if (two_sided || action == verb::compact || action == verb::split) add_radix_sort(methods, t);
 }
 
 }  // namespace bench

@@ -7,28 +7,6 @@ namespace bench {
 
 namespace {
 
-struct copy_job {
-  column_set from;
-  column_set to;
-  std::int64_t rows;
-  unsigned block_end[max_columns];  // blocks are dealt to columns in proportion to their width
-};
-
-__host__ __device__ std::int64_t vectors_in(std::int64_t rows, int bytes) {
-  return (rows * bytes + 31) / 16;
-}
-
-// In aligned vectors of 16 bytes, so it may copy a few bytes around the rows; columns are padded.
-__global__ void copy_kernel(const __grid_constant__ copy_job job) {
-  int c = 0;
-  while (blockIdx.x >= job.block_end[c]) ++c;
-  const std::int64_t i = thread_id() - (c == 0 ? 0 : std::int64_t{job.block_end[c - 1]} * block);
-  if (i >= vectors_in(job.rows, job.from.bytes[c])) return;
-  const std::uintptr_t skew = reinterpret_cast<std::uintptr_t>(job.from.data[c]) % 16;
-  reinterpret_cast<uint4*>(job.to.data[c] - skew)[i] =
-      reinterpret_cast<const uint4*>(job.from.data[c] - skew)[i];
-}
-
 __global__ void read_kernel(const uint4* data, std::int64_t vectors, int* sink) {
   unsigned bits = 0;
 #pragma unroll 4
@@ -49,7 +27,7 @@ __global__ void mark_kernel(const Key* key, int rows, std::uint8_t* flags, bool 
 }
 
 template <class T>
-__global__ void update_kernel(const __grid_constant__ column_set columns, int rows) {
+__global__ void update_kernel(const __grid_constant__ first_columns columns, int rows) {
   constexpr int lanes = 16 / sizeof(T);
   struct alignas(16) vector {
     T lane[lanes];
@@ -63,28 +41,37 @@ __global__ void update_kernel(const __grid_constant__ column_set columns, int ro
   at = values;
 }
 
-}  // namespace
-
-void copy_columns(const gpu_table& t, const column_set& from, const column_set& to,
-                  std::int64_t rows) {
-  copy_job job{from, to, rows, {}};
-  unsigned blocks = 0;
-  for (int c = 0; c < from.count; ++c)
-    job.block_end[c] = blocks += blocks_for(vectors_in(rows, from.bytes[c]));
-  copy_kernel<<<blocks, block, 0, t.stream>>>(job);
+template <int Columns>
+__global__ void heavy_kernel(const __grid_constant__ first_columns columns, int rows,
+                             std::uint8_t* mask) {
+  const std::int64_t i = thread_id();
+  if (i >= rows) return;
+  float values[Columns];
+#pragma unroll
+  for (int c = 0; c < Columns; ++c) values[c] = reinterpret_cast<const float*>(columns.data[c])[i];
+#pragma unroll
+  for (int c = 1; c < Columns; ++c) reinterpret_cast<float*>(columns.data[c])[i] = -values[c];
+  mask[i] = heavy_positive{}(values[0]);
 }
 
+}  // namespace
+
 void mark_rows(const gpu_table& t, std::uint8_t* flags, bool kept) {
-  with_key_type(*t.job.columns, [&](auto type) {
-    mark_kernel<<<blocks_for(t.rows / 4), block, 0, t.stream>>>(static_cast<decltype(type)*>(t.key),
-                                                                t.rows, flags, kept);
+  with_tested(t, [&](const auto* tested) {
+    mark_kernel<<<blocks_for(t.rows / 4), block, 0, t.stream>>>(tested, t.rows, flags, kept);
   });
 }
 
-void update_rows(const gpu_table& t) {
-  const dim3 grid(blocks_for(t.job.rows * t.columns.bytes[0] / 16 + 1), t.columns.count - 1);
+void prepare(const gpu_table& t) {
+  const int updated = t.job.action == verb::update ? t.job.columns->updated_columns() : 1;
+  if (t.job.by == selector::heavy) {
+    const auto kernel = updated == 8 ? heavy_kernel<8> : heavy_kernel<1>;
+    kernel<<<blocks_for(t.rows), block, 0, t.stream>>>(t.columns.first(), t.rows, t.mask);
+    return;
+  }
+  const dim3 grid(blocks_for(t.job.rows * t.columns.bytes[0] / 16 + 1), updated - 1);
   const auto kernel = t.columns.bytes[0] == 4 ? update_kernel<float> : update_kernel<double>;
-  kernel<<<grid, block, 0, t.stream>>>(t.columns, t.rows);
+  kernel<<<grid, block, 0, t.stream>>>(t.columns.first(), t.rows);
 }
 
 void add_yardsticks(method_list& methods, gpu_table& t) {

@@ -2,6 +2,8 @@
 // the time of the redraw alone is subtracted.
 #include <algorithm>
 #include <chrono>
+#include <map>
+#include <utility>
 
 #include "table.cuh"
 
@@ -23,9 +25,26 @@ double median_us(int samples, Work work) {
   return times[samples / 2];
 }
 
-double step_us(const gpu_table& t, const std::function<void()>& filter, bool in_graph) {
-  const int steps =
-      static_cast<int>(std::clamp<std::int64_t>((std::int64_t{1} << 29) / t.table_bytes(), 1, 64));
+// How many steps are timed together: enough to hide the wait at their end.
+int usual_steps(const gpu_table& t) {
+  if (t.rows <= 1 << 16) return 64;  // however wide, few rows may take only microseconds
+  return static_cast<int>(std::clamp<std::int64_t>((1 << 29) / t.table_bytes(), 1, 64));
+}
+
+// Fewer for a slow method, which hides the wait by itself.
+int steps_for(const gpu_table& t, const std::function<void()>& filter) {
+  constexpr double longest_batch_us = 8000;
+  const double us = median_us(3, [&] {
+    t.redraw();
+    filter();
+    ok(cudaStreamSynchronize(t.stream));
+  });
+  int steps = usual_steps(t);
+  while (steps > 1 && steps * us > longest_batch_us) steps /= 2;
+  return steps;
+}
+
+double step_us(const gpu_table& t, const std::function<void()>& filter, int steps, bool in_graph) {
   const auto enqueue = [&] {
     for (int i = 0; i < steps; ++i) {
       t.redraw();
@@ -56,19 +75,35 @@ double step_us(const gpu_table& t, const std::function<void()>& filter, bool in_
 // Bytes read plus bytes written, a microsecond: the better of a copy kernel and cudaMemcpy.
 double copy_speed() {
   static const double speed = [] {
-    const shape one_column{"", {16}};
-    const cell job{0, verb::append, &one_column, 1 << 26, 1 << 26, {0}};
+    const cell job{0, verb::append, find_shape("16"), 1 << 26, 1 << 26, {0}};
     const gpu_table t(job);
     const auto by_kernel = [&] { copy_columns(t, t.columns, t.second, t.rows); };
     const auto by_memcpy = [&] {
       ok(cudaMemcpyAsync(t.second.data[0], t.columns.data[0], t.table_bytes(),
                          cudaMemcpyDeviceToDevice, t.stream));
     };
-    const double us = std::min(step_us(t, by_kernel, true), step_us(t, by_memcpy, false)) -
-                      step_us(t, [] {}, true);
+    const double us = std::min(step_us(t, by_kernel, 1, true), step_us(t, by_memcpy, 1, false)) -
+                      step_us(t, [] {}, 1, true);
     return 2 * static_cast<double>(t.table_bytes()) / us;
   }();
   return speed;
+}
+
+void add_rivals(method_list& methods, gpu_table& t) {
+  method_list rivals;
+  for (const auto add : {add_zipped_rivals, add_swept_rivals, add_column_rivals, add_index_rivals,
+                         add_thrust_rivals}) {
+    add(rivals, t);
+  }
+  for (method& m : rivals) {
+    if (needs_preparing(t.job) && !m.fused) {
+      m.run = [&t, select = m.run] {
+        prepare(t);
+        select();
+      };
+    }
+    methods.push_back(std::move(m));
+  }
 }
 
 __global__ void nothing() {}
@@ -85,18 +120,17 @@ std::string gpu_name() {
 result run_on_gpu(const cell& job, bool rivals) {
   gpu_table t(job);
   method_list methods;
-  add_keepif(methods, t);
-  if (rivals) {
-    for (const auto add : {add_zipped_rivals, add_swept_rivals, add_column_rivals, add_index_rivals,
-                           add_thrust_rivals}) {
-      add(methods, t);
-    }
-  }
+  add_keepif(methods, t, rivals);
+  if (rivals) add_rivals(methods, t);
   add_yardsticks(methods, t);
 
   result found{job, bytes_to_move(job, t.kept, t.prefix, t.holes) / copy_speed(), {}};
-  const double redraw_direct = step_us(t, [] {}, false);
-  const double redraw_graph = step_us(t, [] {}, true);
+  std::map<std::pair<int, bool>, double> redraw_us;
+  const auto filter_us = [&](const method& m, int steps, bool in_graph) {
+    const auto [redraw, is_new] = redraw_us.try_emplace({steps, in_graph});
+    if (is_new) redraw->second = step_us(t, [] {}, steps, in_graph);
+    return step_us(t, m.run, steps, in_graph) - redraw->second;
+  };
   for (const method& m : methods) {
     if (m.kind == role::unbuilt) {
       found.timings.push_back({m.name, m.kind, 0});
@@ -106,10 +140,11 @@ result run_on_gpu(const cell& job, bool rivals) {
       t.fill();
       m.run();
       if (!t.shows(m.result, m.host_count.get()))
-        throw std::runtime_error(m.name + " gave a wrong result at " + job.describe());
+        throw std::runtime_error(m.name + " gave a wrong result");
     }
-    const timing timed{m.name, m.kind, m.scratch_bytes, step_us(t, m.run, false) - redraw_direct,
-                       m.capturable ? step_us(t, m.run, true) - redraw_graph : not_timed};
+    const int steps = steps_for(t, m.run);
+    const timing timed{m.name, m.kind, m.scratch_bytes, filter_us(m, steps, false),
+                       m.capturable ? filter_us(m, steps, true) : not_timed};
     // Methods that share a name are variants of one rival, and the fastest stands for it.
     if (found.timings.empty() || found.timings.back().method != m.name) {
       found.timings.push_back(timed);
@@ -122,11 +157,10 @@ result run_on_gpu(const cell& job, bool rivals) {
 }
 
 double gpu_call_overhead_us() {
-  const shape floats{"", std::vector<int>(8, 4)};
-  const cell job{0, verb::compact, &floats, 1000, 1000, {0}};
+  const cell job{0, verb::compact, find_shape("8f"), 1000, 1000, {0}};
   gpu_table t(job);
   method_list methods;
-  add_keepif(methods, t);
+  add_keepif(methods, t, false);
   // Few enough calls that the queue never fills, and interleaved so that both see the same machine.
   constexpr int calls = 100;
   const auto queueing_us = [&](const std::function<void()>& call) {

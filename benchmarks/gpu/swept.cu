@@ -17,7 +17,7 @@ using direct = tile_shape<Threads, Items, cub::BLOCK_LOAD_DIRECT>;
 template <int Threads, int Items>
 using transposed = tile_shape<Threads, Items, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
 
-// What update_rows does, for one row.
+// What `prepare` does for an update, for one row.
 template <class T>
 struct negate_companions {
   using row = cuda::std::tuple<T, T, T, T, T, T, T, T>;
@@ -28,16 +28,13 @@ struct negate_companions {
 };
 
 template <class Shape, class Rows>
-void add_shape(method_list& methods, gpu_table& t, const std::string& name, Rows rows,
-               bool update_first) {
+void add_shape(method_list& methods, gpu_table& t, const std::string& name, Rows rows, bool fused) {
   std::int64_t scratch = 0;
   const auto select = with_scratch(t, scratch, [=, &t](void* memory, std::size_t& size) {
     return Shape::select(memory, size, rows, t.count, t.rows, row_is<true>{}, t.stream);
   });
-  methods.push_back({name, role::rival, scratch, [=, &t] {
-                       if (update_first) update_rows(t);
-                       select();
-                     }});
+  methods.push_back({name, role::rival, scratch, select});
+  methods.back().fused = fused;
 }
 
 template <class T, class... Shapes>
@@ -45,24 +42,22 @@ void add_shapes(method_list& methods, gpu_table& t) {
   if constexpr (!can_choose_tile_shape) {
     add_unbuilt(methods, swept, "it needs CUB 3.0, or 3.6 or later");
   } else {
-    const bool updates = t.job.action == verb::update;
     const auto rows = eight<T>::rows(t.columns);
-    (add_shape<Shapes>(methods, t, swept, rows, updates), ...);
-    if (!updates) return;
+    (add_shape<Shapes>(methods, t, swept, rows, false), ...);
+    if (t.job.action != verb::update || t.job.by == selector::heavy) return;
 
     // CUB reads each row once, so an iterator that updates as it reads fuses the update into the
     // select.
     const auto updated = thrust::make_transform_input_output_iterator(rows, negate_companions<T>{},
                                                                       cuda::std::identity{});
-    (add_shape<Shapes>(methods, t, std::string(swept) + ", fused", updated, false), ...);
+    (add_shape<Shapes>(methods, t, std::string(swept) + ", fused", updated, true), ...);
   }
 }
 
 }  // namespace
 
 void add_swept_rivals(method_list& methods, gpu_table& t) {
-  const verb action = t.job.action;
-  if (action != verb::compact && action != verb::unordered && action != verb::update) return;
+  if (!t.job.only_keeps()) return;
   if (eight<float>::fits(*t.job.columns)) {
     add_shapes<float, direct<256, 5>, transposed<256, 5>, direct<384, 3>, transposed<384, 3>,
                direct<128, 7>, transposed<128, 7>, direct<512, 2>, transposed<512, 2>,

@@ -35,51 +35,71 @@ __global__ void draw(Key* keys, int* labels, int rows, rule drops, std::int64_t*
   }
 }
 
-// Rows are read and written in words of 4 bytes where they can be, and otherwise of 1.
+// Some rows of one column.
+struct column_rows {
+  char* data;
+  int column;
+  int bytes;
+  int planes;
+  std::int64_t pitch;
+  std::int64_t first;
+  std::int64_t count;
+};
+
+column_rows rows_of(const column_set& set, int c, std::int64_t first, std::int64_t last) {
+  return {set.data[c], c, set.bytes[c], set.planes[c], set.pitch, first, last - first};
+}
+
+unsigned grid_for(const column_rows& rows) {
+  return std::min(blocks_for(rows.count * rows.bytes * rows.planes / 4), 4096U);
+}
+
+// Calls body(word, row, index of the word in the row), on words of 4 bytes where the width allows,
+// and otherwise of 1. The index runs on through the planes.
 template <class Body>
-__device__ void for_each_word(char* column, int bytes, std::int64_t row, Body body) {
-  if (bytes % 4 == 0) {
-    for (int w = 0; w < bytes / 4; ++w)
-      body(reinterpret_cast<std::uint32_t*>(column + row * bytes)[w], w);
-  } else {
-    for (int w = 0; w < bytes; ++w)
-      body(reinterpret_cast<std::uint8_t*>(column + row * bytes)[w], w);
+__device__ void for_each_word(const column_rows& rows, Body body) {
+  const int per_row = rows.bytes % 4 == 0 ? rows.bytes / 4 : rows.bytes;
+  const std::int64_t per_plane = rows.count * per_row;
+  for (std::int64_t i = thread_id(); i < per_plane * rows.planes;
+       i += std::int64_t{gridDim.x} * block) {
+    const std::int64_t plane = i / per_plane;
+    const std::int64_t row = rows.first + i % per_plane / per_row;
+    const auto w = static_cast<int>(i % per_plane % per_row);
+    char* start = rows.data + (plane * rows.pitch + row) * rows.bytes;
+    const auto index = static_cast<int>(plane * per_row + w);
+    if (rows.bytes % 4 == 0) {
+      body(reinterpret_cast<std::uint32_t*>(start)[w], row, index);
+    } else {
+      body(reinterpret_cast<std::uint8_t*>(start)[w], row, index);
+    }
   }
 }
 
-__global__ void fill_columns(const __grid_constant__ column_set columns, int rows) {
-  const int c = static_cast<int>(blockIdx.y);
-  if (thread_id() >= rows) return;
-  for_each_word(columns.data[c], columns.bytes[c], thread_id(),
-                [&](auto& word, int w) { word = content(c, thread_id(), w); });
+__global__ void fill_column(column_rows rows) {
+  for_each_word(rows,
+                [&](auto& word, std::int64_t row, int w) { word = content(rows.column, row, w); });
 }
 
 struct comparison {
   const int* order;  // null: the rows as they were
-  std::int64_t first;
-  std::int64_t last;
   bool reversed;
-  bool keyed;  // column 0 holds what redraw wrote
+  bool is_key;  // the column holds what redraw wrote
   bool negated;
   rule drops;
   int* wrong;
 };
 
-__global__ void compare(const __grid_constant__ column_set columns, comparison with) {
-  const std::int64_t j = with.first + thread_id();
-  if (j >= with.last) return;
-  const std::int64_t row =
-      with.order == nullptr ? j : with.order[with.reversed ? with.last - 1 - thread_id() : j];
-  const int c = static_cast<int>(blockIdx.y);
-  const int bytes = columns.bytes[c];
-  bool any_bit = false;
-  for_each_word(columns.data[c], bytes, j, [&](auto word, int w) {
-    const std::uint32_t sign = with.negated && w == bytes / 4 - 1 ? 1U << 31 : 0;
-    any_bit = any_bit || word != 0;
-    if ((!with.keyed || c != 0) && word != static_cast<decltype(word)>(content(c, row, w) ^ sign))
-      *with.wrong = 1;
+__global__ void compare(column_rows rows, comparison with) {
+  for_each_word(rows, [&](auto word, std::int64_t j, int w) {
+    const std::int64_t mirrored = 2 * rows.first + rows.count - 1 - j;
+    const std::int64_t row = with.order == nullptr ? j : with.order[with.reversed ? mirrored : j];
+    const bool top = w == (rows.bytes - 1) / 4;  // the word of a number that holds its sign
+    const std::uint32_t sign = with.negated && top ? 1U << 31 : 0;
+    const bool right =
+        with.is_key ? (word != 0) == (top && with.drops.keeps(row))
+                    : word == static_cast<decltype(word)>(content(rows.column, row, w) ^ sign);
+    if (!right) *with.wrong = 1;
   });
-  if (with.keyed && c == 0 && any_bit != with.drops.keeps(row)) *with.wrong = 1;
 }
 
 __global__ void compare_indices(const int* found, const int* order, std::int64_t rows, int* wrong) {
@@ -122,15 +142,22 @@ gpu_table::gpu_table(const cell& what)
       indices(allocate<int>(what.capacity)),
       count(allocate<std::int64_t>(split_outboxes + 1)),
       counts(count + 1) {
+  const shape& form = *job.columns;
+  constexpr int padding = 64;  // copy_columns and prepare work in whole vectors
   for (column_set* set : {&columns, &second}) {
-    for (const int bytes : job.columns->widths) {
-      const std::int64_t capacity = (set == &columns ? job.capacity : job.rows) + 16;
-      set->data[set->count] =
-          allocate<char>(capacity * bytes) + std::int64_t{job.columns->offset} * bytes;
-      set->bytes[set->count++] = bytes;
+    set->count = static_cast<int>(form.widths.size());
+    set->pitch = job.capacity;
+    for (int c = 0; c < set->count; ++c) {
+      const std::int64_t bytes = set->bytes[c] = form.widths[c];
+      set->planes[c] = form.planes[c];
+      const std::int64_t length =
+          (form.planes[c] - 1) * set->pitch + (set == &columns ? job.capacity : job.rows);
+      set->data[c] = allocate<char>((length + form.offset) * bytes + padding) + form.offset * bytes;
     }
   }
-  key = job.columns->has_key() ? columns.data[0] : allocate<char>(job.capacity);
+  if (!form.has_key() || job.by == selector::mask || job.by == selector::heavy)
+    mask = allocate<std::uint8_t>(job.capacity);
+  key = form.has_key() ? static_cast<void*>(columns.data[0]) : mask;
   wrong_ = allocate<int>(1);
   make_reference();
   fill();
@@ -176,9 +203,17 @@ void gpu_table::redraw() const {
 }
 
 void gpu_table::fill() const {
-  fill_columns<<<dim3(blocks_for(rows), columns.count), block, 0, stream>>>(columns, rows);
-  for (int c = 0; c < second.count; ++c)
-    ok(cudaMemsetAsync(second.data[c], 0xff, job.rows * second.bytes[c], stream));
+  for (int c = 0; c < columns.count; ++c) {
+    const column_rows all = rows_of(columns, c, 0, rows);
+    fill_column<<<grid_for(all), block, 0, stream>>>(all);
+    const char* end = second.at(c, second.planes[c] - 1, rows);
+    ok(cudaMemsetAsync(second.data[c], 0xff, end - second.data[c], stream));
+  }
+  if (job.by == selector::heavy) ok(cudaMemsetAsync(mask, 0, rows, stream));
+  if (job.by == selector::mask) {
+    draw<<<std::min(blocks_for(rows), 2048U), block, 0, stream>>>(
+        mask, labels, rows, rule(job.drops, job.rows), count, job.rows);
+  }
   ok(cudaMemsetAsync(indices, 0xff, job.rows * sizeof(int), stream));
   redraw();
 }
@@ -189,13 +224,17 @@ bool gpu_table::shows(const outcome& expected, const std::int64_t* host_count) c
   const auto check = [&](place where, const int* order, std::int64_t first, std::int64_t last,
                          bool reversed) {
     if (where == place::nowhere) return;
-    compare<<<dim3(blocks_for(last - first), columns.count), block, 0, stream>>>(
-        where == place::table ? columns : second,
-        {order, first, last, reversed, keyed, job.action == verb::update, rule(job.drops, job.rows),
-         wrong_});
+    const int updated = job.action == verb::update ? job.columns->updated_columns() : 0;
+    for (int c = 0; c < columns.count; ++c) {
+      const column_rows some = rows_of(where == place::table ? columns : second, c, first, last);
+      compare<<<grid_for(some), block, 0, stream>>>(
+          some, comparison{order, reversed, keyed && c == 0, c < updated, rule(job.drops, job.rows),
+                           wrong_});
+    }
   };
   if (job.action == verb::append) {
     check(place::second, nullptr, 0, rows, false);
+    ok(cudaGetLastError());
     return fetch(wrong_, stream) == 0;
   }
   if (job.action == verb::indices) {

@@ -3,12 +3,16 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "../callables.hpp"
 #include "../row_types.hpp"
 
 namespace bench {
@@ -23,12 +27,33 @@ __device__ inline std::int64_t thread_id() {
   return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }
 
-inline constexpr int max_columns = 40;
+// For kernels that are written for up to eight columns.
+struct first_columns {
+  char* data[8];
+};
 
 struct column_set {
   int count;
+  std::int64_t pitch;  // of the planes, in rows
   char* data[max_columns];
   int bytes[max_columns];
+  int planes[max_columns];
+
+  [[nodiscard]] first_columns first() const {
+    first_columns some{};
+    std::copy_n(data, 8, some.data);
+    return some;
+  }
+  [[nodiscard]] char* at(int c, std::int64_t plane, std::int64_t row) const {
+    return data[c] + (plane * pitch + row) * bytes[c];
+  }
+};
+
+// Row from[j] goes to row to[j], or to row j without `to`, for j below *count.
+struct row_list {
+  const int* from;
+  const int* to;
+  const std::int64_t* count;
 };
 
 // Where a method leaves some rows.
@@ -66,7 +91,9 @@ class gpu_table {
   column_set columns{};
   column_set second{};  // a second buffer, which also holds the outboxes
   void* key = nullptr;  // column 0, or a byte mask
-  int* labels;          // for split
+  // The key if that is no column; or a mask that agrees with it; or one that `prepare` writes.
+  std::uint8_t* mask = nullptr;
+  int* labels;  // for split
   int* indices;
   std::int64_t* count;   // live rows: set by redraw, and read and written by keepif
   std::int64_t* counts;  // the outboxes', emptied by redraw
@@ -93,7 +120,8 @@ struct method {
   outcome result = {};
   bool capturable = true;
   std::shared_ptr<std::int64_t> host_count =
-      nullptr;  // for a method that leaves them there instead
+      nullptr;         // for a method that leaves them there instead
+  bool fused = false;  // a rival that does the work of `prepare` itself
 };
 using method_list = std::vector<method>;
 
@@ -101,7 +129,7 @@ inline void add_unbuilt(method_list& methods, const std::string& name, const std
   methods.push_back({name + ": " + reason, role::unbuilt, 0, nullptr});
 }
 
-void add_keepif(method_list& methods, gpu_table& t);
+void add_keepif(method_list& methods, gpu_table& t, bool also_through_compact);
 void add_yardsticks(method_list& methods, gpu_table& t);
 void add_column_rivals(method_list& methods, gpu_table& t);
 void add_index_rivals(method_list& methods, gpu_table& t);
@@ -112,17 +140,25 @@ void add_thrust_rivals(method_list& methods, gpu_table& t);
 // Queues a copy of `rows` of each column.
 void copy_columns(const gpu_table& t, const column_set& from, const column_set& to,
                   std::int64_t rows);
+// Queues a move of the listed rows of the table into `target`. `expected` sizes the grid.
+void move_rows(const gpu_table& t, const column_set& target, const row_list& list,
+               std::int64_t expected);
 // Queues flags[i] = whether row i is kept, or with `kept` false, dropped.
 void mark_rows(const gpu_table& t, std::uint8_t* flags, bool kept);
-// Queues the update that update_and_compact fuses: it negates every column but the key.
-void update_rows(const gpu_table& t);
+// Queues the kernel that runs before a rival, in place of the callable that keepif fuses. An update
+// negates its columns other than the key, and a heavy callable writes the mask.
+void prepare(const gpu_table& t);
+inline bool needs_preparing(const cell& job) {
+  return job.action == verb::update || job.by == selector::heavy;
+}
 
-struct positive {
-  template <class Key>
-  __host__ __device__ bool operator()(Key key) const {
-    return key > 0;
-  }
-};
+// Calls `body` with the array that the rivals test: the mask if there is one, or else the key.
+template <class Body>
+void with_tested(const gpu_table& t, Body body) {
+  if (t.mask != nullptr) return body(static_cast<const std::uint8_t*>(t.mask));
+  with_key_type(*t.job.columns,
+                [&](auto type) { body(static_cast<const decltype(type)*>(t.key)); });
+}
 
 // Sizes and allocates the scratch of a CUB call: call(scratch, bytes).
 template <class Call>

@@ -14,7 +14,8 @@ namespace bench {
 template <class... Types>
 struct row_of {
   static bool fits(const shape& columns) {
-    return columns.widths == std::vector<int>{sizeof(Types)...};
+    return columns.widths == std::vector<int>{sizeof(Types)...} &&
+           columns.all_planes() == sizeof...(Types);
   }
 
   static auto rows(const column_set& set) { return zip(set, std::index_sequence_for<Types...>{}); }

@@ -50,9 +50,17 @@ void add_unknown_count(method_list& methods, gpu_table& t, Rows rows,
     methods.push_back({"cub select over the capacity", role::stock, scratch, masked});
 }
 
+void add_heavy_select(method_list& methods, gpu_table& t, float* column) {
+  std::int64_t scratch = 0;
+  const auto select = with_scratch(t, scratch, [=, &t](void* memory, std::size_t& size) {
+    return cub::DeviceSelect::If(memory, size, column, t.count, t.rows, heavy_positive{}, t.stream);
+  });
+  methods.push_back({"cub select, zipped, fused", role::stock, scratch, select});
+  methods.back().fused = true;
+}
+
 template <class Row>
 void add_for(method_list& methods, gpu_table& t) {
-  if (!Row::fits(*t.job.columns)) return;
   const verb action = t.job.action;
   const auto rows = Row::rows(t.columns);
   const auto second = Row::rows(t.second);
@@ -73,16 +81,16 @@ void add_for(method_list& methods, gpu_table& t) {
                        },
                        {place::table, both_sides ? place::table : place::second, false, true}});
   }
-  if (action != verb::compact && action != verb::unordered && action != verb::update) return;
+  if (!t.job.only_keeps()) return;
 
   std::int64_t scratch = 0;
   const auto select = with_scratch(t, scratch, [=, &t](void* memory, std::size_t& size) {
     return cub::DeviceSelect::If(memory, size, rows, t.count, t.rows, row_is<true>{}, t.stream);
   });
-  methods.push_back({"cub select, zipped", role::stock, scratch, [=, &t] {
-                       if (action == verb::update) update_rows(t);
-                       select();
-                     }});
+  methods.push_back({"cub select, zipped", role::stock, scratch, select});
+  if constexpr (std::is_same_v<Row, row_of<float>>) {
+    if (t.job.by == selector::heavy) add_heavy_select(methods, t, rows);
+  }
   if (action != verb::compact) return;
   if constexpr (std::is_same_v<Row, eight<float>>) {
     if (t.job.capacity > t.job.rows) add_unknown_count(methods, t, rows, select, scratch);
@@ -95,14 +103,21 @@ void add_for(method_list& methods, gpu_table& t) {
   methods.push_back({"cub select, second buffer", role::rival, scratch, copy_if, {place::second}});
 }
 
+template <class... Rows>
+void add_for_any(method_list& methods, gpu_table& t) {
+  const shape& columns = *t.job.columns;
+  ((Rows::fits(columns) ? add_for<Rows>(methods, t) : void()), ...);
+  if (!(Rows::fits(columns) || ...) && t.columns.count > 1)
+    add_unbuilt(methods, "cub, zipped", "it is compiled for 8f, 8d and pic only");
+}
+
 }  // namespace
 
 void add_zipped_rivals(method_list& methods, gpu_table& t) {
-  add_for<eight<float>>(methods, t);
-  add_for<eight<double>>(methods, t);
-  add_for<row_of<float>>(methods, t);
-  add_for<row_of<std::uint8_t>>(methods, t);
-  add_for<row_of<double, double, double, double, double, double, double, double, int, short>>(
+  const verb action = t.job.action;
+  if (action == verb::split || action == verb::append || action == verb::indices) return;
+  add_for_any<eight<float>, eight<double>, row_of<float>, row_of<double>, row_of<std::uint8_t>,
+              row_of<double, double, double, double, double, double, double, double, int, short>>(
       methods, t);
 }
 

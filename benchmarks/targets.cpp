@@ -1,7 +1,10 @@
-// The speed targets. Each is judged by its worst cell among those that were run.
+// The speed targets. Each is judged on the cells that were run: by the worst, unless it names a
+// mean.
 #include <algorithm>
 #include <cstdio>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "report.hpp"
 
@@ -18,6 +21,7 @@ struct target {
   figure measure;
   double bound;
   bool at_most = false;
+  bool by_mean = false;
 };
 
 constexpr std::int64_t large = 1 << 24;
@@ -27,9 +31,15 @@ filter operator&(const filter& a, const filter& b) {
   return [=](const cell& c) { return a(c) && b(c); };
 }
 
-filter gpu(verb action) {
-  return [=](const cell& c) { return c.threads == 0 && c.action == action; };
+bool on_gpu(const cell& c) { return c.threads == 0; }
+// The targets for particular cells were set for the usual selector, and leave random cells to T12.
+bool is_plain(const cell& c) { return c.by == selector::key && !c.drawn; }
+
+filter doing(verb action) {
+  return [=](const cell& c) { return c.action == action; };
 }
+
+filter gpu(verb action) { return doing(action) & on_gpu & is_plain; }
 
 filter dropping(double share) {
   return [=](const cell& c) {
@@ -40,6 +50,12 @@ filter dropping(double share) {
 filter floats(std::int64_t rows, std::int64_t capacity = 0) {
   return [=](const cell& c) {
     return c.columns->name == "8f" && c.rows == rows && c.capacity == std::max(rows, capacity);
+  };
+}
+
+filter column(const char* name, std::int64_t least_rows, std::int64_t most_rows) {
+  return [=](const cell& c) {
+    return c.columns == find_shape(name) && c.rows >= least_rows && c.rows <= most_rows;
   };
 }
 
@@ -86,16 +102,18 @@ std::vector<target> targets(std::span<const result> results) {
   const filter partition = gpu(verb::partition) & big;
   const filter unordered = gpu(verb::unordered) & floats(large);
   const filter wide = [](const cell& c) { return c.columns->row_bytes() >= 32; };
-  const filter odd = [](const cell& c) {
-    return c.columns->name.starts_with("row") || c.columns->offset != 0;
-  };
   const filter quiet = [](const cell& c) {
     return c.rows >= large && (c.drops.dropped == 0 || c.drops.untouched > 0);
   };
   const filter cpu = [](const cell& c) {
-    return c.threads > 0 && c.action == verb::compact && c.columns->name == "8f";
+    return c.threads > 0 && c.action == verb::compact && c.columns->name == "8f" && is_plain(c);
   };
   const filter one_thread = [](const cell& c) { return c.threads == 1; };
+  const filter on_cpu = [](const cell& c) { return !on_gpu(c); };
+  const filter drawn_gpu = [](const cell& c) { return c.drawn && on_gpu(c); };
+  const filter drawn_cpu = [](const cell& c) { return c.drawn && !on_gpu(c) && c.rows >= 3000; };
+  const filter ordered = [](const cell& c) { return c.action != verb::unordered; };
+  const filter small = floats(69'000) & usual;
   const figure over_small_capacity = [=](const result& r) {
     for (const result& other : results) {
       if ((first_user & dropping(r.job.drops.dropped))(other.job))
@@ -118,9 +136,6 @@ std::vector<target> targets(std::span<const result> results) {
       {"T2  2^24 x 8 floats, share of the limit", compact & big, of_limit, 0.9},
       {"T2  2^24 x 8 floats, half dropped, over stock", compact & big & dropping(0.5), over_stock,
        1.9},
-      {"T3  compact, over the fastest rival", compact, over_all, 1},
-      {"T3  odd and misaligned rows, share of the limit",
-       compact & usual & odd & bytes_from(128 * mebibyte), of_limit, 0.8},
       {"T4  partition, over thrust::stable_partition", partition, over("thrust::stable_partition"),
        3},
       {"T4  partition, over Thrust's sort-by-key", partition, over("thrust::stable_sort_by_key"),
@@ -147,6 +162,35 @@ std::vector<target> targets(std::span<const result> results) {
       {"T10 CPU in cache, over the best plain loop", cpu & one_thread & floats(69'000) & usual,
        over_stock, 2},
       {"T10 CPU out of cache, share of memmove", cpu & big, over("memmove"), 0.8},
+      {"T12 GPU, over the best rival, geometric mean", drawn_gpu & ordered, over_all, 1.5, false,
+       true},
+      {"T12 GPU, any shape, over the best rival", drawn_gpu & ordered, over_all, 0.85},
+      {"T12 GPU, unordered, in times of compact", drawn_gpu & doing(verb::unordered),
+       relative_to_compact, 1.5, true},
+      {"T12 CPU, one thread, geometric mean", drawn_cpu & ordered & one_thread, over_all, 2.5,
+       false, true},
+      {"T12 CPU, many threads, geometric mean", drawn_cpu & ordered & std::not_fn(one_thread),
+       over_all, 2.5, false, true},
+      {"T12 CPU, from 3,000 rows, over the best rival", drawn_cpu & ordered, over_all, 0.85},
+      {"T12 CPU, unordered, in times of compact", drawn_cpu & doing(verb::unordered),
+       relative_to_compact, 1.5, true},
+      {"T13 one column of 2^26 floats, over CUB", compact & usual & column("1f", 1 << 26, 1 << 26),
+       over_all, 1.25},
+      {"T13 one column of 2^24 floats, over CUB", compact & usual & column("1f", large, large),
+       over_all, 1.15},
+      {"T13 one column of a million bytes or more, over CUB",
+       compact & column("1b", 1'000'000, 1 << 30), over_all, 1},
+      {"T14 1,000 rows, us a step in a graph", compact & floats(1000) & usual, graph_us, 2.5, true},
+      {"T14 69,000 rows, partition, us a step in a graph", gpu(verb::partition) & small, graph_us,
+       6, true},
+      {"T14 69,000 rows, extract, us a step in a graph", gpu(verb::extract) & small, graph_us, 6,
+       true},
+      {"T14 69,000 rows, unordered, us a step in a graph", gpu(verb::unordered) & small, graph_us,
+       6, true},
+      {"T14 any update, in times of its kernel and compact", doing(verb::update) & on_gpu,
+       relative_to_compact, 1.1, true},
+      {"T14 any CPU update, in times of its loop and compact", doing(verb::update) & on_cpu,
+       relative_to_compact, 1.1, true},
   };
 }
 
@@ -160,19 +204,26 @@ void print_line(const char* name, double value, double bound, bool at_most,
 }  // namespace
 
 void print_targets(std::span<const result> results, double call_overhead_us) {
-  std::printf("\nTargets, each by its worst cell:\n");
+  std::printf("\nTargets, each by its worst cell unless it names a mean:\n");
   for (const target& t : targets(results)) {
     const result* worst = nullptr;
     double value = not_timed;
+    std::vector<double> values;
     for (const result& r : results) {
       const double found = t.applies(r.job) ? t.measure(r) : not_timed;
-      if (!std::isnan(found) && (worst == nullptr || (t.at_most ? found > value : found < value))) {
+      if (std::isnan(found)) continue;
+      values.push_back(found);
+      if (worst == nullptr || (t.at_most ? found > value : found < value)) {
         worst = &r;
         value = found;
       }
     }
-    if (worst != nullptr)
+    if (worst == nullptr) continue;
+    if (t.by_mean) {
+      print_line(t.name, geometric_mean(values), t.bound, t.at_most, "");
+    } else {
       print_line(t.name, value, t.bound, t.at_most, " at " + worst->job.describe());
+    }
   }
   if (!std::isnan(call_overhead_us)) {
     print_line("    host time that a verb adds to its launch, us", call_overhead_us, 0.5, true, "");

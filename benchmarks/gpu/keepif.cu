@@ -96,7 +96,7 @@ call split_call(const shared_setup& s, selector by) {
 template <class Test>
 struct negate_companions {
   template <class T, class... Rest>
-  __device__ bool operator()(const T& key, Rest&... rest) const {
+  __host__ __device__ bool operator()(const T& key, Rest&... rest) const {
     ((rest = -rest), ...);
     return Test{}(key);
   }

@@ -13,14 +13,15 @@ template <class Function>
 erased_callable erase_builtin(const Function& function, builtin_room& room) {
   static_assert(sizeof function <= sizeof room && !runs_users_code<Function>);
   constexpr bool sweeps = requires { requires Function::inputs > 0; };
-  return eraser<device_space, Function, sweeps>::erase(*new (room.bytes) Function(function));
+  const auto* held = new (room.bytes) Function(function);
+  return eraser<device_space, Function, sweeps>::erase(*held);
 }
 
 // Call it at namespace scope, so that every workspace loads their kernels.
 template <class... Functions>
 bool preload() {
   builtin_room room;
-  for (const erased_callable& each : {erase_builtin(Functions{}, room)...}) {
+  for (const erased_callable each : {erase_builtin(Functions{}, room)...}) {
     library_kernels().push_back(each.first_pass);
     if (each.sweep != nullptr) library_kernels().push_back(each.sweep);
   }

@@ -40,7 +40,7 @@ struct eraser {
 
 template <class Callable, class... Arguments>
 KEEPIF_HOST_DEVICE constexpr void require_callable() {
-  static_assert(std::is_invocable_v<Callable&, Arguments...>,
+  static_assert(requires(Callable& callable, Arguments... arguments) { callable(arguments...); },
                 "keepif: this callable cannot take its arguments: a key's element, an element of "
                 "each array of an update, or else a row's index");
 }
@@ -50,7 +50,7 @@ template <class... Arguments, class Callable>
 KEEPIF_HOST_DEVICE auto& for_many_threads(const Callable& callable) {
   if constexpr (is_parallel<Callable>) {
     return for_many_threads<Arguments...>(callable.callable);
-  } else if constexpr (std::is_invocable_v<const Callable&, Arguments...>) {
+  } else if constexpr (requires(Arguments... arguments) { callable(arguments...); }) {
     return callable;
   } else {
     require_callable<Callable, Arguments...>();

@@ -87,7 +87,7 @@ class sort_and_send {
         starts_(ranks + 1),
         rows_(rows) {
     std::vector<int> numbers(p_.capacity);
-    std::iota(numbers.begin(), numbers.end(), 0);
+    for (int next = 0; auto& number : numbers) number = next++;
     numbers_ = array<int>(numbers);
   }
 

@@ -44,7 +44,7 @@ void check(int steps, const std::vector<id_type>& id, const std::vector<float>& 
     if (age(number) < lifetime(number)) expected.push_back(number);
   }
   std::vector<id_type> found = id;
-  std::sort(found.rbegin(), found.rend());
+  std::ranges::sort(found, std::greater());
   example::expect(found == expected, "the live particles");
 
   id_type id_sum = dead_id_sum;

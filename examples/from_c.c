@@ -26,13 +26,14 @@ static void must(keepif_status status) {
 }
 
 static particles* allocate(int on_gpu) {
-  void* memory = on_gpu ? NULL : malloc(sizeof(particles));
+  void* memory = on_gpu ? nullptr : malloc(sizeof(particles));
 #if KEEPIF_WITH_CUDA
-  if (on_gpu && cudaMallocManaged(&memory, sizeof(particles), cudaMemAttachGlobal)) memory = NULL;
+  if (on_gpu && cudaMallocManaged(&memory, sizeof(particles), cudaMemAttachGlobal))
+    memory = nullptr;
 #endif
-  if (memory != NULL) return memory;
+  if (memory != nullptr) return memory;
   puts(on_gpu ? "There is no usable GPU." : "Out of memory.");
-  exit(on_gpu && getenv("KEEPIF_REQUIRE_GPU") == NULL ? 77 : 1); /* ctest's "skipped" */
+  exit(on_gpu && getenv("KEEPIF_REQUIRE_GPU") == nullptr ? 77 : 1); /* ctest's "skipped" */
 }
 
 static float speed(int32_t id) { return (float)(id % 32) / 1024; }
@@ -50,18 +51,18 @@ int main(int argc, char** argv) {
   const keepif_column columns[] = {{.data = p->x, .row_bytes = sizeof p->x[0]},
                                    {.data = p->velocity, .row_bytes = sizeof p->velocity[0]},
                                    {.data = p->id, .row_bytes = sizeof p->id[0]}};
-  keepif_table* table = NULL;
-  keepif_workspace* ws = NULL;
+  keepif_table* table = nullptr;
+  keepif_workspace* ws = nullptr;
   must(keepif_table_create(&table, capacity, &p->count, KEEPIF_INT64, columns, 3));
   must(keepif_workspace_create(&ws, on_gpu ? KEEPIF_DEVICE : KEEPIF_HOST, table));
   const float wall = 1;
-  const keepif_selector inside = keepif_keep_if(p->x, KEEPIF_FLOAT32, KEEPIF_LESS, &wall, NULL);
+  const keepif_selector inside = keepif_keep_if(p->x, KEEPIF_FLOAT32, KEEPIF_LESS, &wall, nullptr);
 
   int64_t live = capacity;
   for (int step = 0; step < steps; ++step) {
     for (int64_t i = 0; i < live; ++i) p->x[i] += p->velocity[i][0];
-    must(keepif_compact(ws, table, inside, NULL, NULL));
-    must(keepif_size(ws, table, &live, NULL));
+    must(keepif_compact(ws, table, inside, nullptr, nullptr));
+    must(keepif_size(ws, table, &live, nullptr));
   }
   keepif_workspace_destroy(ws);
   keepif_table_destroy(table);

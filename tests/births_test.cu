@@ -68,7 +68,7 @@ struct family {
     for (int own = 0; own < parents; own += fertile) expected.push_back(-2 - 2 * own);
     ASSERT_EQ(rows.size(), expected.size());
     std::sort(rows.begin() + (ordered ? parents / 2 : 0), rows.end(), std::greater());
-    if (!ordered) std::sort(expected.begin(), expected.end(), std::greater());
+    if (!ordered) std::ranges::sort(expected, std::greater());
     EXPECT_TRUE(rows == expected);
   }
 };

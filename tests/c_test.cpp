@@ -9,8 +9,7 @@
 #include "support/backends.hpp"
 
 extern "C" {
-keepif_selector c_greater_by_float(const double* key, float threshold);
-keepif_selector c_greater_by_untyped(const double* key, const void* threshold);
+#include "c_thresholds.h"
 }
 
 namespace testing_keepif {
@@ -299,6 +298,7 @@ TYPED_TEST(C, ThreadsShareABoundOutbox) {
   const c_table<TypeParam> box(ints(8 * each), 0);
   EXPECT_OK(keepif_table_bind(box.t, box.ws));
   std::vector<std::jthread> threads;
+  threads.reserve(8);
   for (int i = 0; i < 8; ++i) {
     threads.emplace_back([&box, i] {
       const c_table<TypeParam> own(ints(each, i));

@@ -1,8 +1,4 @@
-/* Thresholds of another type than the key, as C passes them. */
-#include <keepif/keepif.h>
-
-keepif_selector c_greater_by_float(const double* key, float threshold);
-keepif_selector c_greater_by_untyped(const double* key, const void* threshold);
+#include "c_thresholds.h"
 
 keepif_selector c_greater_by_float(const double* key, float threshold) {
   return keepif_keep_if(key, KEEPIF_FLOAT64, KEEPIF_GREATER, &threshold, NULL);

@@ -208,7 +208,7 @@ TEST(CallableOnCpu, AnUpdateThatThrowsLosesNoLiveRow) {
   copy.resize(count);
   EXPECT_EQ(id, copy);
   EXPECT_TRUE(std::equal(id.begin(), id.end(), wider.begin()));
-  EXPECT_EQ(std::adjacent_find(id.begin(), id.end(), std::greater_equal<>()), id.end());
+  EXPECT_EQ(std::ranges::adjacent_find(id, std::greater_equal<>()), id.end());
   const auto must_stay = [](int own) { return own % 2 == 0 || own >= last_tested; };
   EXPECT_EQ(std::count_if(id.begin(), id.end(), must_stay), n - last_tested / 2);
 }

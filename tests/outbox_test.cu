@@ -131,7 +131,7 @@ void check_appender() {
   emit_all(Space{}, keepif::appender(ws, t), id.data(), capacity - 10);
   EXPECT_EQ(live(ws, t), capacity);
   std::vector<int> added = id.read(capacity - 10, 10);
-  std::sort(added.begin(), added.end());
+  std::ranges::sort(added);
   EXPECT_TRUE(added == iota(capacity - 10));
 
   keepif::set_size(ws, t, 10);
@@ -144,7 +144,7 @@ void check_appender() {
   EXPECT_EQ(live(ws, t), capacity);
   added = id.read();
   EXPECT_EQ(std::count(added.begin(), added.end(), -1), 11);
-  std::sort(added.begin(), added.end());
+  std::ranges::sort(added);
   EXPECT_EQ(std::adjacent_find(added.begin() + 11, added.end()), added.end());
 }
 

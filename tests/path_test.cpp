@@ -57,7 +57,7 @@ using PathOnGpu = Path<device>;
 
 TEST_F(PathOnGpu, Sweeps) {
   EXPECT_EQ(of(verb::compact, floats(7), 10'000, 50), paths{sweep_on_chip});
-  EXPECT_EQ(of(verb::compact, std::vector<column_spec>(60, {64}), 1000, 50),
+  EXPECT_EQ(of(verb::compact, std::vector<column_spec>(60, {64}), 1000, 95),
             paths{sweep_in_stages});
   EXPECT_EQ(of(verb::compact, floats(3), 8'000'000, 50), paths{sweep_in_waves});
   EXPECT_EQ(of(verb::compact, floats(3), 8'000'000, 2), (paths{sweep_in_waves, pull}));

@@ -27,8 +27,8 @@ class comparison {
  private:
   static constexpr detail::number_type type() {
     using enum detail::number_kind;
-    using plain = typename std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>,
-                                              std::type_identity<T>>::type;
+    using plain =
+        std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>, std::type_identity<T>>::type;
     if (std::is_floating_point_v<plain>) return {floating_point, sizeof(T)};
     return {std::is_signed_v<plain> ? signed_integer : unsigned_integer, sizeof(T)};
   }

@@ -23,6 +23,7 @@ struct registry {
 }  // namespace
 
 std::shared_ptr<binding> binding::make(backend& ws) {
+  // NOLINTNEXTLINE(modernize-make-shared): it cannot use braces
   if (ws.place == backend::on_host) return std::shared_ptr<binding>(new binding{{}, &ws});
   const std::shared_ptr<binding> made(new binding{{}, &ws}, [](binding* doomed) {
     const std::scoped_lock guard(registry::get().lock);

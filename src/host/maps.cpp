@@ -13,7 +13,7 @@ namespace {
 template <class Index>
 void list_kept(const plan& p, std::int64_t first, std::int64_t last, Index* out) {
   std::array<std::uint16_t, tuning::chunk_rows> offsets;
-  std::iota(offsets.begin(), offsets.end(), 0);
+  std::ranges::iota(offsets, 0);
   for_each_chunk(first, last, [&](std::int64_t chunk, int rows) {
     std::uint16_t kept[tuning::chunk_rows + simd::vector_rows];
     char* end = reinterpret_cast<char*>(kept);

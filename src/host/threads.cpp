@@ -79,7 +79,7 @@ int threads_for(std::int64_t bytes) {
     return 1;
   }
   return limit.apply(static_cast<int>(std::min<std::int64_t>(
-      std::min(omp_get_max_threads(), max_threads), bytes / tuning::min_thread_bytes)));
+      {omp_get_max_threads(), max_threads, bytes / tuning::min_thread_bytes})));
 }
 
 void run_team(int threads, void (*body)(const void* state, int thread, int threads),

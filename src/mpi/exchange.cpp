@@ -89,12 +89,13 @@ class exchange {
       peers = checked_peers(wanted.neighbours, ranks_);
       space_ = gpu ? make_device_space() : make_host_space();
       make_map(gpu, peers);
-      out_.emplace(*space_, t.view(), buffer_rows_, map_.peer_count,
-                   std::min(map_.peer_count, max_outboxes), staged);
+      out_ = std::make_unique<message_buffer>(*space_, t.view(), buffer_rows_, map_.peer_count,
+                                              std::min(map_.peer_count, max_outboxes), staged);
     }));
     const int sources = ranks_.connect(peers, t.row_bytes());
-    ranks_.agree(network::attempt(
-        [&] { in_.emplace(*space_, t.view(), buffer_rows_, sources, 1, staged); }));
+    ranks_.agree(network::attempt([&] {
+      in_ = std::make_unique<message_buffer>(*space_, t.view(), buffer_rows_, sources, 1, staged);
+    }));
   }
 
   [[nodiscard]] const peer_map& peers() const { return map_; }
@@ -171,7 +172,7 @@ class exchange {
     map_.noted = static_cast<std::int16_t*>(labels.get());
     map_.counters = static_cast<unsigned long long*>(counters.get());
     const table noted(capacity_, map_.counters + count, {map_.noted});
-    rounds_.emplace(labels, counters, noted);
+    rounds_ = std::make_unique<round_memory>(round_memory{labels, counters, noted, {}});
     rounds_->workspace.reset(make_backend(noted, {gpu}));
   }
 
@@ -261,9 +262,9 @@ class exchange {
   std::unique_ptr<memory_space> space_;
   memory_space::memory peers_;
   peer_map map_{};
-  std::optional<round_memory> rounds_;
-  std::optional<message_buffer> out_;
-  std::optional<message_buffer> in_;
+  std::unique_ptr<round_memory> rounds_;
+  std::unique_ptr<message_buffer> out_;
+  std::unique_ptr<message_buffer> in_;
 };
 
 void exchange_deleter::operator()(exchange* doomed) const noexcept { delete doomed; }

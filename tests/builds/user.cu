@@ -6,7 +6,7 @@
 #ifdef __CUDACC_RDC__
 __device__ bool is_odd(int id);
 #else
-static __device__ bool is_odd(int id) { return id % 2 == 1; }
+inline __device__ bool is_odd(int id) { return id % 2 == 1; }
 #endif
 
 // Its alignment pads the static shared memory of every kernel in this file.

@@ -75,7 +75,7 @@ class reference {
     if (s.first_row > table.size()) return keepif::errc::bad_first_row;
     rows order = iota<index>(table.size());
     const auto stays = [&](index i) { return i < s.first_row || s.keeps(table.live[i].key); };
-    const index kept = std::stable_partition(order.begin(), order.end(), stays) - order.begin();
+    const index kept = std::ranges::stable_partition(order, stays).begin() - order.begin();
     const rows dropped(order.begin() + kept, order.end());
     if ((s.what == action::extract || s.what == action::split) && !send(s, dropped)) {
       return keepif::errc::overflow;
@@ -92,8 +92,7 @@ class reference {
 
     if (s.what != action::partition_all) order.resize(kept);
     std::vector<row> next(order.size());
-    std::transform(order.begin(), order.end(), next.begin(),
-                   [&](index i) { return table.live[i]; });
+    std::ranges::transform(order, next.begin(), [&](index i) { return table.live[i]; });
     table.live = std::move(next);
     return {};
   }

@@ -85,7 +85,7 @@ int main(int count, char** words) {
   for (int i = 1; i < count; i += 2) {
     char* end = nullptr;
     const long long value = i + 1 < count ? std::strtoll(words[i + 1], &end, 10) : -1;
-    if (setting.count(words[i]) == 0 || value < 0 || *end != 0) {
+    if (!setting.contains(words[i]) || value < 0 || *end != 0) {
       std::fputs(testing_keepif::usage, stderr);
       return 2;
     }

@@ -199,7 +199,7 @@ class world {
   model_table table_;
   std::vector<model_table> outboxes_;
   keepif::workspace<Space> ws_;
-  typename Space::stream_type stream_{};
+  Space::stream_type stream_{};
   array<Space, std::int8_t> marks_{std::vector<std::int8_t>(capacity_)};
   array<Space, index> map_{rows(capacity_)};
   array<Space, index> spare_count_ = scalar<Space>(0);

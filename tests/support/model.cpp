@@ -90,7 +90,7 @@ void model_table::copy_rows(const model_table& source, const rows& which, std::i
       for (std::size_t j = 0; j < which.size(); ++j) {
         std::memcpy(&gathered[j * bytes], from + which[j] * bytes, bytes);
       }
-      std::copy(gathered.begin(), gathered.end(), buffers_[c].image.begin() + start(c, plane, to));
+      std::ranges::copy(gathered, buffers_[c].image.begin() + start(c, plane, to));
     }
   }
 }
@@ -143,7 +143,7 @@ testing::AssertionResult model_table::matches() {
 decided::decided(const std::vector<std::uint8_t>& keep, std::int64_t count)
     : kept(iota<std::int64_t>(count)) {
   const auto end =
-      std::stable_partition(kept.begin(), kept.end(), [&](std::int64_t i) { return keep[i] != 0; });
+      std::ranges::stable_partition(kept, [&](std::int64_t i) { return keep[i] != 0; }).begin();
   dropped.assign(end, kept.end());
   kept.erase(end, kept.end());
 }

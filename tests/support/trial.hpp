@@ -119,7 +119,7 @@ void try_verb(verb which, keepif::workspace<Space>& ws, model_table& model,
     const array<Space, index> indices(expected);
     const auto count = scalar<Space>(-1);
     keepif::select_indices(ws, t, selector, indices, count, set.options);
-    std::copy(sides.kept.begin(), sides.kept.end(), expected.begin());
+    std::ranges::copy(sides.kept, expected.begin());
     EXPECT_EQ(count.front(), sides.new_count());
     EXPECT_TRUE(indices.read() == expected);
     set.expect_maps(sides.kept);

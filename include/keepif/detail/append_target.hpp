@@ -54,6 +54,7 @@ struct append_target {
   }
 
  private:
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): not on the device
   [[nodiscard]] KEEPIF_HOST_DEVICE unsigned long long table_being_tested() const {
 #ifdef __CUDA_ARCH__
     if (running != nullptr) return *static_cast<volatile unsigned long long*>(&running->table);

@@ -98,6 +98,6 @@ auto as_array(Array&& array, [[maybe_unused]] const row_layout& layout = {}) {
 }
 
 template <array_like Array>
-using element_t = typename decltype(as_array(std::declval<Array>()))::element;
+using element_t = decltype(as_array(std::declval<Array>()))::element;
 
 }  // namespace keepif::detail

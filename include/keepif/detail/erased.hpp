@@ -40,9 +40,10 @@ struct eraser {
 
 template <class Callable, class... Arguments>
 KEEPIF_HOST_DEVICE constexpr void require_callable() {
-  static_assert(requires(Callable& callable, Arguments... arguments) { callable(arguments...); },
-                "keepif: this callable cannot take its arguments: a key's element, an element of "
-                "each array of an update, or else a row's index");
+  static_assert(
+      requires(Callable& callable, Arguments... arguments) { callable(arguments...); },
+      "keepif: this callable cannot take its arguments: a key's element, an element of "
+      "each array of an update, or else a row's index");
 }
 
 // The callable as many threads at once may call it with `Arguments`.

@@ -39,7 +39,7 @@ __device__ bool test_row(const Function& function, void* const* arrays, Index ro
 
 template <class Callable, class Map>
 __device__ auto label_row(const label_function<Callable, Map>& function, std::int64_t row) {
-  return function.map(for_many_threads<std::int64_t>(function.callable)(std::int64_t{row}), row);
+  return function.map(for_many_threads<std::int64_t>(function.callable)(+row), row);
 }
 
 }  // namespace keepif::detail::gpu

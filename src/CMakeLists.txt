@@ -47,6 +47,7 @@ if(KEEPIF_CUDA)
     keepif_objects
     PRIVATE cuda/addresses.cpp
             cuda/backend.cpp
+            cuda/bands.cpp
             cuda/comparisons.cu
             cuda/first_pass.cu
             cuda/geometry.cpp

@@ -21,6 +21,7 @@ keepif_add_program(
   outbox_test.cu
   path_test.cpp
   random_test.cu
+  shapes_test.cu
   table_test.cpp
   threads_test.cpp
   view_test.cpp)

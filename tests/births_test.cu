@@ -1,4 +1,6 @@
 // Callables that add rows through an appender while their verb runs.
+#include <algorithm>
+
 #include "support/paths.hpp"
 
 namespace testing_keepif {

@@ -1,4 +1,6 @@
 // What is promised about a user's own callables.
+#include <algorithm>
+
 #include "support/trial.hpp"
 
 namespace testing_keepif {

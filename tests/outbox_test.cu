@@ -1,4 +1,6 @@
 // Tables that receive rows: what happens when they are too small, and appenders.
+#include <algorithm>
+
 #include "support/trial.hpp"
 
 namespace testing_keepif {

@@ -57,8 +57,7 @@ using PathOnGpu = Path<device>;
 
 TEST_F(PathOnGpu, Sweeps) {
   EXPECT_EQ(of(verb::compact, floats(7), 10'000, 50), paths{sweep_on_chip});
-  EXPECT_EQ(of(verb::compact, std::vector<column_spec>(60, {64}), 1000, 95),
-            paths{sweep_in_stages});
+  EXPECT_EQ(of(verb::compact, floats(19), 1'000'000, 95), paths{sweep_in_stages});
   EXPECT_EQ(of(verb::compact, floats(3), 8'000'000, 50), paths{sweep_in_waves});
   EXPECT_EQ(of(verb::compact, floats(3), 8'000'000, 2), (paths{sweep_in_waves, pull}));
   EXPECT_EQ(of(verb::select_indices, floats(7), 10'000, 50), paths{sweep_on_chip});
@@ -68,13 +67,19 @@ TEST_F(PathOnGpu, CompactByAPlan) {
   const trial_options mapped{.old_to_new = true};
   EXPECT_EQ(of(verb::compact, floats(7), 100'000, 90, mapped), (paths{plan, slide}));
   EXPECT_EQ(of(verb::compact, floats(7), 100'000, 2, mapped), (paths{plan, pull}));
-  EXPECT_EQ(of(verb::compact, floats(70), 10'000, 90), (paths{plan, slide, several_launches}));
-  EXPECT_EQ(of(verb::compact, {{20'000}}, 300, 99), (paths{plan, slide, sliced_rows}));
+  EXPECT_EQ(of(verb::compact, floats(40), 10'000, 90), (paths{plan, slide, bands}));
+  EXPECT_EQ(of(verb::compact, floats(70), 10'000, 90),
+            (paths{plan, slide, bands, several_launches}));
+  EXPECT_EQ(of(verb::compact, {{20'000}}, 300, 99), (paths{plan, slide, sliced_rows, bands}));
+  EXPECT_EQ(of(verb::compact, {{200'000}}, 100, 20),
+            (paths{plan, pull, sliced_rows, repeated_band}));
+  EXPECT_EQ(of(verb::compact, {{4, 0, 1000}}, 100, 90), (paths{plan, slide, repeated_band}));
 }
 
 TEST_F(PathOnGpu, Partition) {
   EXPECT_EQ(of(verb::partition, floats(3), 8'000'000, 70), (paths{plan, spill}));
   EXPECT_EQ(of(verb::partition, floats(3), 8'000'000, 30), (paths{plan, spill, backwards}));
+  EXPECT_EQ(of(verb::partition, {{4, 0, 600}}, 40'000, 55), (paths{plan, spill, repeated_band}));
   // It takes all blocks to have started in time, which is usual but not certain.
   int tries = 0;
   while (tries < 10 && of(verb::partition, floats(3), 100'000, 70) != paths{plan, no_spill})
@@ -82,7 +87,7 @@ TEST_F(PathOnGpu, Partition) {
   EXPECT_LT(tries, 10);
 }
 
-TEST_F(PathOnGpu, Split) { EXPECT_EQ(of_split(10'000), paths{count_labels}); }
+TEST_F(PathOnGpu, Split) { EXPECT_EQ(of_split(10'000), (paths{count_labels, bands})); }
 #endif
 
 }  // namespace

@@ -103,7 +103,7 @@ void add_column(table_storage& t, const column_shape& shape, int index) {
   for (std::int64_t i = 0; i < shape.layout.planes; ++i) {
     char* data =
         capacity > 0 ? static_cast<char*>(shape.data) + i * shape.layout.pitch * bytes : nullptr;
-    t.planes.push_back({data, bytes, index});
+    t.planes.push_back({data, bytes, index, static_cast<int>(shape.layout.planes - i)});
     t.view.row_bytes += bytes;
   }
 }

@@ -69,6 +69,12 @@ budget device_backend::budget_of(const kernel& which) const {
   return {device_.pool_bytes(facts_of(which).static_shared_bytes), parts_.memory.status_slots};
 }
 
+bool device_backend::is_heavy(const erased_callable& callable) const {
+  if (callable.sweep != nullptr)
+    return facts_of(*callable.sweep).local_bytes > tuning.sweep_local_bytes;
+  return facts_of(*callable.first_pass).blocks_per_sm < tuning.move.blocks_per_sm;
+}
+
 grid device_backend::over_rows(const job& j, shape block, int rows_each) const {
   const std::int64_t blocks = j.table.capacity() / (std::int64_t{block.threads} * rows_each) + 1;
   const int most = std::min(device_.resident_blocks(block), max_plan_segments);

@@ -3,20 +3,12 @@
 
 #include <memory>
 
+#include "bands.hpp"
 #include "core/backend.hpp"
-#include "geometry.hpp"
 #include "layout.hpp"
 #include "runtime.hpp"
 
 namespace keepif::detail::gpu {
-
-// What a kernel that moves rows by a finished first pass is told. A table with many columns takes
-// several launches, each with some of its strips.
-struct move_args {
-  scratch memory;
-  tiling tiles;
-  strip_list strips;
-};
 
 // Room for one of the library's own callables, which an erased_callable then points to.
 struct alignas(8) builtin_room {
@@ -66,6 +58,9 @@ class device_backend final : public backend {
   // A grid whose threads take at least `rows_each` rows of a full table.
   [[nodiscard]] grid over_rows(const job& j, shape block, int rows_each) const;
 
+  // Whether a callable wants more registers than the kernels usually leave it.
+  [[nodiscard]] bool is_heavy(const erased_callable& callable) const;
+
   // Compacts, or only lists the kept rows, in one launch; unless the job needs a plan.
   bool try_sweep(const job& j, const selection& selector, bool moves);
 
@@ -80,16 +75,28 @@ class device_backend final : public backend {
   void first_pass(const job& j, const grid& on, pass_args& pass, const erased_callable& callable,
                   const erased_callable& again);
 
-  [[nodiscard]] split_layout split_layout_of(const job& j, table_list outboxes, int& slice) const;
+  // Also sets the step in `args`.
+  [[nodiscard]] grid plan_grid(const job& j, const erased_callable& callable,
+                               plan_args& args) const;
 
-  // Fills in `args` for each launch of a kernel in turn, and calls launch(origins).
+  // How both passes of a split cut the table.
+  struct split_cut {
+    band_rule rule;
+    split_layout layout;
+  };
+  [[nodiscard]] split_cut cut_for_split(const job& j, table_list outboxes) const;
+
+  // Fills in `args` for each launch of a kernel in turn, and calls launch(cut, blocks).
   template <class Launch>
-  void for_each_move(const kernel& which, const table_view& t, move_args& args, Launch launch) {
-    const budget room = budget_of(which);
-    const int slice = room.slice_bytes(t);
+  void for_each_move(const table_view& t, const budget& room, const band_rule& rule,
+                     move_args& args, Launch launch) {
     args.memory = parts_.memory;
-    args.tiles = make_tiling(device_, room, payload_of(t), room.longest_tile(t, slice));
-    for_each_launch(t, {slice}, args.strips, launch);
+    for (band_cutter cut(t, rule, args); cut.next();) {
+      const int bands = args.bands.count;
+      args.tiles = band_tiling(device_, {room.pool_bytes, room.tiles / bands}, cut.widest_band(),
+                               rows_that_fit(room.pool_bytes, cut.widest_strip()), bands);
+      launch(cut, share_blocks(device_, t.capacity(), args));
+    }
   }
 
   // It comes after the move, which may still read an array that a map then overwrites.
@@ -99,9 +106,5 @@ class device_backend final : public backend {
   device_memory owned_;
   layout parts_;
 };
-
-inline grid grid_of(const tiling& tiles, native_stream stream) {
-  return {tiles.blocks, tiles.pool_bytes, stream};
-}
 
 }  // namespace keepif::detail::gpu

@@ -5,12 +5,6 @@
 
 namespace keepif::detail::gpu {
 
-// Strips [first, last).
-struct strip_range {
-  int first;
-  int last;
-};
-
 // Copies `rows` of each strip in `range` from source(strip) to target(strip).
 template <class Source, class Target>
 __device__ void copy_tile(const strip_list& strips, strip_range range, int rows, Source source,
@@ -20,9 +14,7 @@ __device__ void copy_tile(const strip_list& strips, strip_range range, int rows,
     const view to = target(s);
     const int bytes = strips.bytes(s);
     if (static_cast<int>(from.pitch | to.pitch) == bytes) {
-      with_word(skew(to.data) ^ skew(from.data), [&](auto word) {
-        copy_bytes_as<decltype(word)>(workers, to.data, from.data, rows * bytes);
-      });
+      copy_bytes<bytes_to::global>(workers, to.data, from.data, rows * bytes);
     } else {
       copy_rows(
           workers, rows, bytes, from.alignment() | to.alignment(),

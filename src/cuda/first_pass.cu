@@ -1,4 +1,5 @@
 // Launching the pass that decides a verb: a plan, or a count of labels.
+#include <bit>
 #include <cstring>
 
 #include "builtin.cuh"
@@ -57,24 +58,35 @@ void device_backend::first_pass(const job& j, const grid& on, pass_args& pass,
   run(*again.first_pass, on, &pass, again.object);
 }
 
+grid device_backend::plan_grid(const job& j, const erased_callable& callable,
+                               plan_args& args) const {
+  // A thread takes a heavy callable's rows one after another, so it gets as few as can be.
+  const int rows_each = is_heavy(callable) ? 1 : tuning.plan_unroll;
+  args.step_shift = std::countr_zero(static_cast<unsigned>(rows_each));
+  const int resident = facts_of(*callable.first_pass).blocks_per_sm;
+  return over_rows(j, {tuning.plan.threads, std::clamp(resident, 1, tuning.plan.blocks_per_sm)},
+                   rows_each);
+}
+
 void device_backend::plan(const job& j, const selection& selector, const table_view* outbox,
                           const integers& dropped) {
   note(path::plan);
-  plan_args args{pass_of(j), outbox != nullptr ? outbox->as_partner() : partner{}};
+  plan_args args{pass_of(j), 0, outbox != nullptr ? outbox->as_partner() : partner{}};
   args.pass.outboxes = outbox != nullptr ? 1 : 0;
   args.pass.dropped = dropped;
   builtin_room rooms[2];
-  first_pass(j, over_rows(j, tuning.plan, tuning.plan_unroll), args.pass,
-             callable_of(selector, rooms[0]), erase_mask(parts_.memory, rooms[1]));
+  const erased_callable callable = callable_of(selector, rooms[0]);
+  first_pass(j, plan_grid(j, callable, args), args.pass, callable,
+             erase_mask(parts_.memory, rooms[1]));
 }
 
 void device_backend::plan_from_mask(const job& j) {
-  plan_args args{pass_of(j), {}};
+  plan_args args{pass_of(j), 0, {}};
   look_only(args.pass, &state().summary.rows.end);
   resume(args.pass);
   builtin_room room;
   const erased_callable mask = erase_mask(parts_.memory, room);
-  run(*mask.first_pass, over_rows(j, tuning.plan, tuning.plan_unroll), &args, mask.object);
+  run(*mask.first_pass, plan_grid(j, mask, args), &args, mask.object);
 }
 
 }  // namespace keepif::detail::gpu

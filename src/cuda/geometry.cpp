@@ -29,7 +29,7 @@ int device_shape::pool_bytes(int static_bytes) const {
 }
 
 int rows_that_fit(int pool_bytes, std::int64_t bytes, std::int64_t strips) {
-  const std::int64_t rows = (pool_bytes - strips * line_bytes) / (bytes + 2);
+  const std::int64_t rows = (pool_bytes - strips * line_bytes) / (bytes + list_entry_bytes);
   return static_cast<int>(whole_words(std::clamp<std::int64_t>(rows, 0, max_tile_rows)));
 }
 
@@ -37,8 +37,8 @@ int budget::shortest_tile(const table_view& t) const {
   return static_cast<int>(cuda::round_up(t.capacity() / tiles + 1, word_bits));
 }
 
-int budget::slice_bytes(const table_view& t) const {
-  const int most = (pool_bytes - line_bytes) / shortest_tile(t) - 2;
+int budget::slice_bytes(const table_view& t, int entry_bytes) const {
+  const int most = (pool_bytes - line_bytes) / shortest_tile(t) - entry_bytes;
   if (t.widest() <= most) return most;
   // Slices that start on whole sectors, or at least whole words, are copied faster.
   int unit = 32;
@@ -48,10 +48,14 @@ int budget::slice_bytes(const table_view& t) const {
 
 int sparse_fraction(const table_view& t, int extra_bytes) {
   float bytes = 0;  // that are worth reading selectively
-  for (const plane& p : t.planes) {
+  for (const plane& p : columns_of(t)) {
     const auto width = static_cast<float>(p.bytes);
-    bytes +=
-        width * std::max(width / (width + tuning.sparse_row_bytes), tuning.sparse_floor / 256.0F);
+    float share = std::max(width / (width + tuning.sparse_row_bytes), tuning.sparse_floor / 256.0F);
+    if (const auto word = static_cast<int>(p.bytes & -p.bytes);
+        word < 4 && p.bytes > 4 && p.bytes < tuning.sweep_row_bytes) {
+      share = word * tuning.sparse_small_words / 256.0F;
+    }
+    bytes += width * p.run * share;
   }
   return static_cast<int>(256 * bytes / static_cast<float>(t.row_bytes + extra_bytes + 1));
 }
@@ -61,13 +65,13 @@ tiling make_tiling(const device_shape& device, const budget& room, const payload
   const auto rows_within = [&](std::int64_t rows, int low) {
     return static_cast<int>(std::clamp<std::int64_t>(rows, low, max_rows));
   };
-  const std::int64_t worthwhile = tuning.min_tile_bytes / std::max<std::int64_t>(load.row_bytes, 1);
+  const std::int64_t worthwhile = KNOB(min_tile_bytes) / std::max<std::int64_t>(load.row_bytes, 1);
 
   tiling result{};
   const auto spread = cuda::round_up(load.capacity / device.multiprocessors + 1, word_bits);
   result.min_rows = rows_within(
       std::min(whole_words(worthwhile),
-               std::clamp<std::int64_t>(spread, tuning.tiny_tile_rows, tuning.min_tile_rows)),
+               std::clamp<std::int64_t>(spread, KNOB(tiny_tile_rows), KNOB(min_tile_rows))),
       word_bits);
   result.core_rows =
       rows_within(rows_that_fit(room.pool_bytes, load.row_bytes, load.strips), result.min_rows);

@@ -11,6 +11,12 @@
 
 #include "core/paths.hpp"
 
+#include <cstdlib>
+#define KNOB(name)                                                          \
+  ([] {                                                                     \
+    static const int v = getenv(#name) ? atoi(getenv(#name)) : tuning.name; \
+    return v;                                                               \
+  }())  // TEMP
 namespace keepif::detail::gpu {
 
 // What the tuning values come to on one device.
@@ -29,6 +35,9 @@ struct device_shape {
   [[nodiscard]] int pool_bytes(int static_bytes) const;
 };
 
+// What a row takes in its tile's list.
+inline constexpr int list_entry_bytes = 2;
+
 // Tiles are whole words of a mask.
 inline std::int64_t whole_words(std::int64_t rows) { return cuda::round_down(rows, word_bits); }
 
@@ -43,12 +52,30 @@ struct budget {
   // The shortest tile with which a full table stays within `tiles`.
   [[nodiscard]] int shortest_tile(const table_view& t) const;
   // Wider rows are cut into slices of this many bytes.
-  [[nodiscard]] int slice_bytes(const table_view& t) const;
+  [[nodiscard]] int slice_bytes(const table_view& t, int entry_bytes = list_entry_bytes) const;
   // The longest tile of which the widest strip fits.
   [[nodiscard]] int longest_tile(const table_view& t, int slice) const {
     return rows_that_fit(pool_bytes, std::min<std::int64_t>(t.widest(), slice));
   }
 };
+
+// The first plane of each column.
+inline auto columns_of(const table_view& t) {
+  struct cursor {
+    const plane* at;
+
+    const plane& operator*() const { return *at; }
+    void operator++() { at += at->run; }
+    bool operator==(const cursor&) const = default;
+  };
+  struct range {
+    std::span<const plane> planes;
+
+    [[nodiscard]] cursor begin() const { return {planes.data()}; }
+    [[nodiscard]] cursor end() const { return {planes.data() + planes.size()}; }
+  };
+  return range{t.planes};
+}
 
 // What a kernel's tiles hold.
 struct payload {
@@ -80,57 +107,6 @@ inline int add_strip(strip_list& list, char* data, std::int64_t pitch, int bytes
 inline void clear(strip_list& list) {
   list.count = 0;
   list.at[0].before = 0;
-}
-
-// Where a strip lies in its table, and so in any table with the same columns.
-struct strip_origin {
-  std::size_t plane;
-  std::int64_t offset;
-
-  [[nodiscard]] char* in(const table_view& t) const { return t.planes[plane].data + offset; }
-};
-
-struct strip_rule {
-  int slice_bytes;
-  int max_strips = gpu::max_strips;
-  const void* held_back = nullptr;  // a column that must be in the last launch
-};
-
-// Fills `list` with the strips of each launch in turn, and calls launch(origins).
-template <class Launch>
-void for_each_launch(const table_view& t, const strip_rule& rule, strip_list& list, Launch launch) {
-  if (t.widest() > rule.slice_bytes) note(path::sliced_rows);
-  strip_origin origins[max_strips];
-  clear(list);
-  const auto flush = [&] {
-    note(path::several_launches);
-    launch(origins);
-    clear(list);
-  };
-  const auto add = [&](std::size_t index) {
-    const plane& p = t.planes[index];
-    for (std::int64_t offset = 0; offset < p.bytes; offset += rule.slice_bytes) {
-      if (list.count == rule.max_strips) flush();
-      const auto bytes =
-          static_cast<int>(std::min<std::int64_t>(rule.slice_bytes, p.bytes - offset));
-      origins[add_strip(list, p.data + offset, p.bytes, bytes)] = {index, offset};
-    }
-  };
-
-  std::size_t held_back = t.planes.size();
-  for (std::size_t i = 0; i < t.planes.size() && t.capacity() > 0; ++i) {
-    if (t.planes[i].data == rule.held_back) {
-      held_back = i;
-    } else {
-      add(i);
-    }
-  }
-  if (held_back != t.planes.size()) {
-    const auto slices = cuda::ceil_div(t.planes[held_back].bytes, rule.slice_bytes);
-    if (list.count + slices > rule.max_strips) flush();
-    add(held_back);
-  }
-  if (list.count > 0) launch(origins);
 }
 
 }  // namespace keepif::detail::gpu

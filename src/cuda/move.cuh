@@ -1,4 +1,4 @@
-// How a kernel that moves rows by a finished first pass starts, and draws its tiles.
+// How a kernel that moves rows by a finished first pass starts, and draws its work.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <keepif/detail/cuda/tile/slide.cuh>
 
 #include "library_kernel.cuh"
+#include "work_item.cuh"
 
 namespace keepif::detail::gpu {
 
@@ -20,54 +21,70 @@ struct move_start : membership {
   pass_summary summary;
   std::int64_t first;  // row of tile 0
   int rows_per_tile;
-  std::uint32_t tiles;
+  std::uint32_t items;
+  work_item item;  // that the block has now
 
   // choose(summary) gives the moving_rows.
   template <class Choose>
-  __device__ bool read(const scratch& memory, const tiling& limits, Choose choose) {
+  __device__ bool read(const move_args& args, Choose choose) {
     // A core block always takes part, so it can draw in the same trip that fetches the summary.
-    control& state = *memory.state;
-    const bool core = block_index() < limits.core_blocks;
+    control& state = *args.memory.state;
+    const bool core = block_index() < args.core_blocks;
     const unsigned long long drawn = core ? draw_ticket(state) : 0;
     const std::uint32_t current = next_tag(state);
     const pass_summary found = state.summary;
 
     const moving_rows moving = choose(found);
     const std::int64_t rows = found.stopped != 0 ? 0 : moving.count;
-    if (!take_part(participants(limits, rows))) return false;
-    ticket = core ? drawn : draw_ticket(state);
+    const int each = min(level_tile_rows(args.tiles, rows), moving.longest_tile);
+    const std::uint32_t all = tiles_in(rows, each) * args.bands.count;
+    if (!take_part(max(static_cast<int>(min(all, gridDim.x)), args.core_blocks))) return false;
+    const unsigned long long own = core ? drawn : draw_ticket(state);
+    ticket = own;
     sum = 0;
     tag = current;
     summary = found;
     first = moving.first;
-    const int each = min(level_tile_rows(limits, rows), moving.longest_tile);
     rows_per_tile = each;
-    tiles = tiles_in(rows, each);
+    items = all;
+    item = work_item::at(args.bands, static_cast<std::uint32_t>(own));
     return true;
   }
 
   [[nodiscard]] __device__ bool one_wave() const {
-    return tiles <= static_cast<std::uint32_t>(blocks);
+    return items <= static_cast<std::uint32_t>(blocks);
   }
-  [[nodiscard]] __device__ std::int64_t first_of(std::uint32_t tile) const {
-    return first + std::int64_t{tile} * rows_per_tile;
+  [[nodiscard]] __device__ std::int64_t first_row() const {
+    return first + std::int64_t{item.tile} * rows_per_tile;
+  }
+  [[nodiscard]] __device__ tile<true> rows(const move_args& args) const {
+    return {args.strips, args.tiles, first_row(), summary.rows.end, rows_per_tile, item.shift};
+  }
+  [[nodiscard]] __device__ status_board board(const move_args& args) const {
+    return {args.memory.status, tag, args.bands.count, item.band};
+  }
+  [[nodiscard]] __device__ handshake peers(const move_args& args) const {
+    return {board(args), item.tile};
   }
 };
 
-// Calls body(index) for each tile that the block draws, and leaves.
+// Calls body() for each item that the block draws, and leaves. It must run mover::release, as every
+// handshake does.
 template <class Body>
-__device__ void move_tiles(launch<mover>& own, const move_start& start, Body body) {
+__device__ void move_items(launch<mover>& own, const move_args& args, move_start& start,
+                           Body body) {
   if (own.spare()) return;
-  const bool one_wave = start.one_wave();
-  if (one_wave) {
-    mover::release();
-    own.leave_early();
-  }
-  own.for_each_ticket([&](unsigned long long ticket) {
-    if (ticket >= start.tiles) return false;
-    body(static_cast<std::uint32_t>(ticket));
-    return !one_wave;
-  });
+  own.for_each_ticket(
+      [&](unsigned long long ticket) {
+        if (ticket >= start.items) return false;
+        body();
+        if (!start.one_wave()) return true;
+        own.leave_early();  // while its stores are on their way
+        return false;
+      },
+      [&](unsigned long long ticket) {
+        start.item = work_item::at(args.bands, static_cast<std::uint32_t>(ticket));
+      });
   own.leave();
 }
 

@@ -81,6 +81,29 @@ struct plan_reader {
     return plan.rows.begin + std::int64_t{first + sample} * sample_rows + at;
   }
 
+  // Writes `count` results of select, for the ranks from `rank` on. It finds the first, and steps
+  // to those that follow closely in the mask.
+  __device__ void select_run(bool kept, std::int64_t rank, int count, std::int64_t* out) const {
+    const mask_word flip = kept ? 0 : all_lanes;
+    std::int64_t word_row = 0;
+    mask_word bits = 0;  // that are yet to be written, of the word that starts there
+    for (int i = 0; i < count; ++i) {
+      for (int look = 0; i > 0 && bits == 0 && look < tuning.select_looks; ++look) {
+        word_row += word_bits;
+        bits = *mask_from(word_row) ^ flip;
+      }
+      if (bits == 0) {
+        const std::int64_t row = select(kept, rank + i);
+        if (i + 1 == count) return static_cast<void>(out[i] = row);
+        const auto at = static_cast<int>((row - plan.rows.begin) & (word_bits - 1));
+        word_row = row - at;
+        bits = (*mask_from(word_row) ^ flip) & ~low_bits(at);
+      }
+      out[i] = word_row + countr_zero(bits);
+      bits &= bits - 1;
+    }
+  }
+
  private:
   static_assert(sample_rows == 128, "a sample is read as two 64-bit halves");
 

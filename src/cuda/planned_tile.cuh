@@ -32,12 +32,8 @@ struct planned_tile {
   portion kept{};
   portion dropped{};
 
-  __device__ planned_tile(const move_args& move, const move_start& from, std::uint32_t index)
-      : args(move),
-        start(from),
-        rows(move.strips, move.tiles, from.first_of(index), from.summary.rows.end,
-             from.rows_per_tile),
-        peers{{move.memory.status, from.tag}, index} {}
+  __device__ planned_tile(const move_args& move, const move_start& from)
+      : args(move), start(from), rows(from.rows(move)), peers(from.peers(move)) {}
 
   // Starts to load the first stage of strips [first, last).
   __device__ stage load(int first, int last) const {
@@ -80,7 +76,7 @@ struct planned_tile {
     peers.exchange(part.last);
     slide(rows, part, last, peers, runs, [&](int s, int i) -> run {
       if (i == 1) return aside(s);
-      return {slides.from, slides.rows, view_of(args.strips, s).from(slides.to)};
+      return {slides.from, slides.rows, start.item.column(args, s).from(slides.to)};
     });
   }
 };

@@ -48,7 +48,9 @@ bool prepare_sweep(const device_shape& device, const budget& room, const job& j,
   const bool narrow_rows = moves && selector.comparison != nullptr &&
                            t.row_bytes <= tuning.narrow_row_bytes &&
                            bytes > tuning.large_narrow_table_bytes;
-  if (narrow_key || narrow_rows) return false;
+  const bool wide =
+      moves && (t.row_bytes >= KNOB(sweep_row_bytes) || load.strips > KNOB(sweep_strips));
+  if (narrow_key || narrow_rows || wide) return false;
   if (load.strips > max_strips || max_rows < room.shortest_tile(t)) return false;
 
   args.table = j.rows;
@@ -78,12 +80,13 @@ bool device_backend::try_sweep(const job& j, const selection& selector, bool mov
   builtin_room room;
   const erased_callable callable = callable_of(selector, room);
   sweep_args args;
-  if (callable.sweep == nullptr || may_add_rows(callable, j.table) ||
+  if (callable.sweep == nullptr || may_add_rows(callable, j.table) || is_heavy(callable) ||
       !prepare_sweep(device_, budget_of(*callable.sweep), j, selector, moves, args)) {
     return false;
   }
   args.memory = parts_.memory;
-  run(*callable.sweep, grid_of(args.tiles, j.stream), &args, callable.object);
+  run(*callable.sweep, {args.tiles.blocks, args.tiles.pool_bytes, j.stream}, &args,
+      callable.object);
   return true;
 }
 

@@ -33,9 +33,14 @@ table_spec random_spec(const std::vector<int>& first_widths, std::int64_t max_by
   const auto offset = [&](int unit) { return aligned ? 0 : static_cast<int>(unit * below(40)); };
   table_spec spec{{}, 0, 0, one_in(2) ? 4 : 8, one_in(4) ? 0 : 256};
   for (const int bytes : first_widths) spec.columns.push_back({bytes, offset(bytes)});
-  for (std::int64_t more = one_in(20) ? 70 : below(7); more > 0; --more) {
-    const int bytes = widths[below(one_in(3) ? std::size(widths) : 10)];
-    const int planes = bytes == 4 && one_in(3) ? 3 : 1;
+  const bool few = !one_in(20);
+  for (std::int64_t more = few ? below(7) : 70; more > 0; --more) {
+    const int usual = widths[below(one_in(3) ? std::size(widths) : 10)];
+    // A few columns have so many planes or slices that a band of them is repeated.
+    const int bytes = few && one_in(30) ? static_cast<int>(1 + below(100'000)) : usual;
+    const int planes = few && bytes <= 8 && one_in(15) ? static_cast<int>(2 + below(300))
+                       : bytes == 4 && one_in(3)       ? 3
+                                                       : 1;
     spec.columns.push_back({bytes, offset(planes == 1 && one_in(6) ? 1 : bytes & -bytes), planes});
   }
   std::int64_t row_bytes = 0;
@@ -52,8 +57,11 @@ model_table::model_table(bool gpu, table_spec spec, std::uint64_t seed)
     const std::size_t bytes = start(i, c.planes - 1, spec_.capacity) + spec_.guard_bytes;
     buffers_.push_back({allocate(gpu, bytes), noise(bytes, (seed * 1000 + i) << 40)});
     copy(gpu, buffers_[i].memory.get(), buffers_[i].image.data(), bytes);
-    columns.push_back(c.planes > 1 ? keepif::column::planes(column<float>(i), c.planes, pitch())
-                                   : keepif::column::bytes(column<char>(i), c.bytes));
+    columns.emplace_back(
+        keepif::detail::column_shape{column<char>(i),
+                                     keepif::detail::unknown_length,
+                                     1,
+                                     {c.bytes, c.planes, c.planes > 1 ? pitch() : 0}});
   }
   set_count(spec_.count);
   if (spec_.count_bytes == 8) {

@@ -17,7 +17,7 @@ using rows = std::vector<std::int64_t>;
 struct column_spec {
   int bytes;
   int offset = 0;  // from an aligned address, in bytes
-  int planes = 1;  // if more, `bytes` must be 4
+  int planes = 1;
 };
 
 struct table_spec {

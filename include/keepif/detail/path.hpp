@@ -24,6 +24,8 @@ enum class path : std::uint8_t {
   slide,
   pull,
   no_spill,          // partition moved both sides straight to their places
+  bands,             // blocks shared the bytes of a row
+  repeated_band,     // of a column with very many slices or planes
   several_launches,  // of the kernel that moves rows
 
   // The CPU.

@@ -15,6 +15,7 @@ struct plane {
   char* data;
   std::int64_t bytes;  // a row
   int column;          // its place in the user's list
+  int run = 1;         // the planes of its column from this one on, which are evenly spaced
 };
 
 // What validation knows of a keepif::table.

@@ -3,6 +3,7 @@
 
 #include "cuda/copy_tile.cuh"
 #include "cuda/library_kernel.cuh"
+#include "cuda/work_item.cuh"
 
 namespace keepif::detail::gpu {
 
@@ -13,12 +14,13 @@ struct append_args {
   partner source;
   extent table;
   bool commits;  // only a verb's last launch does
-  char* targets[max_strips];
+  target_list<> targets;
 };
 
 struct append_start : membership {
   std::int64_t rows;  // to add
   std::int64_t to;
+  std::int64_t items;
   int rows_per_tile;
   bool stopped_before;
   bool stopped;
@@ -28,11 +30,15 @@ struct append_start : membership {
     const bool source_failed = is_stopped(args.source);
     rows = args.source.size.count.load();
     to = args.table.count.load();
-    if (!take_part(participants(args.move.tiles, rows))) return;
+    const bool stops = failed || source_failed || check(args);
+    // It goes by the source alone, whose count no block changes.
+    const std::int64_t bounded = min(max(rows, std::int64_t{0}), max_capacity);
+    rows_per_tile = tile_rows(args.move.tiles, bounded);
+    items = std::int64_t{tiles_in(bounded, rows_per_tile)} * args.move.bands.count;
+    take_part(static_cast<int>(min(max(items, std::int64_t{1}), std::int64_t{gridDim.x})));
     sum = tag = 0;
     stopped_before = failed;
-    stopped = failed || source_failed || check(args);
-    rows_per_tile = tile_rows(args.move.tiles, rows);
+    stopped = stops;
   }
 
   [[nodiscard]] __device__ failure check(const append_args& args) const {
@@ -48,7 +54,15 @@ KEEPIF_KERNEL(tuning.move) append_rows(const __grid_constant__ append_args args)
   if (own.spare()) return;
 
   // Once every block has read the count, nothing else will, so it need not wait for the copy.
-  mover::release();
+  if (start.blocks > 1) mover::release();
+  for (std::int64_t i = block_index(); i < start.items && !start.stopped; i += start.blocks) {
+    const work_item item = work_item::at(args.move.bands, static_cast<std::uint64_t>(i));
+    const std::int64_t first = std::int64_t{item.tile} * start.rows_per_tile;
+    copy_tile(
+        strips, item.strips, rows_in_tile(first, start.rows, start.rows_per_tile),
+        [&](int s) { return item.column(args.move, s).from(first); },
+        [&](int s) { return item.target(args.move, args.targets, s).from(start.to + first); });
+  }
   own.leave_early([&](std::int64_t /*sum*/) {
     if (start.stopped) {
       stop_verb(args.move.memory.state->errors, start.stopped_before, &args.source, 1,
@@ -57,14 +71,6 @@ KEEPIF_KERNEL(tuning.move) append_rows(const __grid_constant__ append_args args)
       args.table.count.store(start.to + start.rows);
     }
   });
-  if (start.stopped || strips.count == 0) return;
-  for (std::int64_t first = std::int64_t{blockIdx.x} * start.rows_per_tile; first < start.rows;
-       first += std::int64_t{start.blocks} * start.rows_per_tile) {
-    copy_tile(
-        strips, {0, strips.count}, rows_in_tile(first, start.rows, start.rows_per_tile),
-        [&](int s) { return view_of(strips, s).from(first); },
-        [&](int s) { return view{args.targets[s], strips.at[s].pitch}.from(start.to + first); });
-  }
 }
 
 const library_kernel append_kernel(append_rows, tuning.move);
@@ -75,29 +81,25 @@ void device_backend::append(const table_view& to, const table_view& from, native
   const profiler_scope scope("keepif::append");
   // It posts no status, so it serves tables of any size.
   const budget room{budget_of(append_kernel).pool_bytes, max_capacity};
-  const int slice = room.slice_bytes(from);
   append_args args;
   args.source = from.as_partner();
   args.table = to.size;
-  args.move.memory = parts_.memory;
+  args.commits = false;
   tiling& tiles = args.move.tiles;
-  tiles = make_tiling(device_, room, payload_of(from), room.longest_tile(from, slice));
-  const std::int64_t short_rows =
-      tuning.copy_tile_bytes / std::max<std::int64_t>(from.row_bytes, 1);
-  tiles.max_rows = static_cast<int>(
-      std::clamp<std::int64_t>(whole_words(short_rows), tiles.core_rows, tiles.max_rows));
-
-  std::int64_t bytes_left = from.capacity() > 0 ? from.row_bytes : 0;
-  const auto launch_one = [&](const strip_origin* origins) {
-    const strip_list& strips = args.move.strips;
-    for (int s = 0; s < strips.count; ++s) args.targets[s] = origins[s].in(to);
-    bytes_left -= strips.bytes(0, strips.count);
-    args.commits = bytes_left == 0;
-    run(append_kernel, {tiles.blocks, 0, stream}, &args);
-  };
-  clear(args.move.strips);
-  if (bytes_left == 0) return launch_one(nullptr);  // there are still counts to check and to add
-  for_each_launch(from, {slice}, args.move.strips, launch_one);
+  const band_rule rule(device_, room, from);
+  for_each_move(from, room, rule, args.move, [&](const band_cutter& cut, int blocks) {
+    const std::int64_t short_rows = KNOB(copy_tile_bytes) / cut.widest_band().row_bytes;
+    tiles.max_rows = static_cast<int>(
+        std::clamp<std::int64_t>(whole_words(short_rows), tiles.core_rows, tiles.max_rows));
+    args.targets.aim(cut, args.move.strips.count, {&to, 1});
+    args.commits = cut.finished();
+    run(append_kernel, {blocks, 0, stream}, &args);
+  });
+  if (args.commits) return;
+  // With no bytes to copy, there are still counts to check and to add.
+  tiles = make_tiling(device_, room, payload_of(from), max_tile_rows);
+  args.commits = true;
+  run(append_kernel, {1, 0, stream}, &args);
 }
 
 }  // namespace keepif::detail::gpu

@@ -7,29 +7,32 @@ namespace keepif::detail::gpu {
 
 namespace {
 
+// A pulled tile lists its rows by their places in the table.
+constexpr int pull_entry_bytes = 8;
+
 struct compact_args {
   move_args move;
   int pull_rows;  // the most in a tile of kept rows
 };
 
-__device__ void slide_tile(const move_args& args, const move_start& start, std::uint32_t index) {
-  planned_tile tile(args, start, index);
-  const stage part = tile.load(0, args.strips.count);
+__device__ void slide_tile(const move_args& args, const move_start& start) {
+  planned_tile tile(args, start);
+  const auto [first, last] = start.item.strips;
+  const stage part = tile.load(first, last);
   tile.read_plan(planned_tile::listing::kept);
   // A tile that keeps nothing reads no more, and says that it has read everything.
   const bool empty = tile.kept.rows == 0;
-  tile.move(part, empty ? part.last : args.strips.count, tile.kept, 1,
-            [](int /*strip*/) { return run{}; });
-  if (empty) tile.peers.post(args.strips.count);
+  tile.move(part, empty ? part.last : last, tile.kept, 1, [](int /*strip*/) { return run{}; });
+  if (empty) tile.peers.post(last);
 }
 
 // Here a tile is adjacent rows of the result. The kept rows that it overwrites are no more than its
 // own, and rank no later, so they too belong to two tiles at most.
-__device__ void pull_tile(const move_args& args, const move_start& start, std::uint32_t index) {
+__device__ void pull_tile(const move_args& args, const move_start& start) {
   const plan_reader reader{args.memory, start.summary};
-  const std::int64_t to = start.first_of(index);
+  const std::int64_t to = start.first_row();
   const int rows = rows_in_tile(to, start.summary.kept, start.rows_per_tile);
-  handshake peers{{args.memory.status, start.tag}, index};
+  handshake peers = start.peers(args);
   if (thread_index() < 2) {
     const std::int64_t overwritten = reader.destination(to);
     peers.watch(uniform_tiles(start.rows_per_tile), overwritten - start.first,
@@ -39,8 +42,10 @@ __device__ void pull_tile(const move_args& args, const move_start& start, std::u
   for (int i = thread_index(); i < rows; i += mover::threads) {
     sources[i] = reader.select(true, to + i);
   }
-  pull(args.strips, {0, rows, to, start.rows_per_tile * 8, args.tiles.pool_bytes}, peers,
-       [&](int i) { return sources[i]; });
+  pull<true>(args.strips,
+             {start.item.strips, rows, to, start.rows_per_tile * pull_entry_bytes,
+              args.tiles.pool_bytes, start.item.shift},
+             peers, [&](int i) { return sources[i]; });
 }
 
 KEEPIF_KERNEL(tuning.move) compact_rows(const __grid_constant__ compact_args args) {
@@ -54,11 +59,10 @@ KEEPIF_KERNEL(tuning.move) compact_rows(const __grid_constant__ compact_args arg
     return sparse ? moving_rows{plan.first_dropped, kept, max(args.pull_rows, 1)}
                   : from_first_drop{}(plan);
   };
-  launch<mover> own(
-      move.memory, start, [&] { start.read(move.memory, move.tiles, choose); }, warm(move.strips));
-  move_tiles(own, start, [&](std::uint32_t index) {
-    if (index == 0 && mover::is_leader()) own.note(pulls ? path::pull : path::slide);
-    pulls ? pull_tile(move, start, index) : slide_tile(move, start, index);
+  launch<mover> own(move.memory, start, [&] { start.read(move, choose); }, warm(move.strips));
+  move_items(own, move, start, [&] {
+    if (start.item.tile == 0 && mover::is_leader()) own.note(pulls ? path::pull : path::slide);
+    pulls ? pull_tile(move, start) : slide_tile(move, start);
   });
 }
 
@@ -72,13 +76,19 @@ void device_backend::compact(const job& j, const selection& selector) {
   plan(j, selector);
   const budget room = budget_of(compact_kernel);
   compact_args args;
-  // A kept row's place in the table takes 8 bytes on chip, where the list takes 2.
-  args.pull_rows = std::min(rows_that_fit(room.pool_bytes, j.table.widest() + 6), tuning.pull_rows);
-  const bool can_pull = args.pull_rows >= room.shortest_tile(j.table);
-  const int sparse = can_pull ? sparse_fraction(j.table, tuning.select_bytes) : 0;
-  for_each_move(compact_kernel, j.table, args.move, [&](const strip_origin* /*origins*/) {
-    args.move.tiles.sparse_fraction = sparse;
-    run(compact_kernel, grid_of(args.move.tiles, j.stream), &args);
+  move_args& move = args.move;
+  const band_rule rule(device_, room, j.table, room.slice_bytes(j.table, pull_entry_bytes),
+                       max_capacity);
+  for_each_move(j.table, room, rule, move, [&](const band_cutter& cut, int blocks) {
+    args.pull_rows = std::min(
+        rows_that_fit(room.pool_bytes, cut.widest_strip() + pull_entry_bytes - list_entry_bytes),
+        tuning.pull_rows);
+    // Each band finds the kept rows anew, and needs a status word for each tile of them.
+    const int bands = move.bands.count;
+    move.tiles.sparse_fraction = static_cast<int>(
+        std::min<std::int64_t>(sparse_fraction(j.table, tuning.select_bytes * bands),
+                               room.tiles / bands * args.pull_rows * 256 / j.table.capacity()));
+    run(compact_kernel, {blocks, room.pool_bytes, j.stream}, &args);
   });
   write_maps(j, arrangement::stable);
 }

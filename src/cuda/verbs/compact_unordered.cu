@@ -1,8 +1,7 @@
 // Unordered compaction by a plan. Holes lie below the new count and the rows that fill them at or
 // above it, so no block waits for another.
-#include <keepif/detail/cuda/tile/tile.cuh>
-
 #include "cuda/plan_reader.cuh"
+#include "cuda/work_item.cuh"
 
 namespace keepif::detail::gpu {
 
@@ -11,33 +10,51 @@ namespace {
 // It shares its strips between warps as the movers do.
 static_assert(tuning.gather.threads == tuning.move.threads);
 
+// Half of the threads find holes, and the other half the rows for them.
+constexpr int finders = gatherer::threads / 2;
+constexpr int most_holes = finders * tuning.holes_each;
+
+// Here a tile is adjacent holes.
 KEEPIF_KERNEL(tuning.gather) fill_holes(const __grid_constant__ move_args args) {
   __shared__ lookup_start start;
-  const launch<gatherer> own(args.memory, start, [&] { start.read(args.memory); });
+  const launch<gatherer> own(
+      args.memory, start, [&] { start.read(args.memory); }, warm(args.strips));
   if (own.spare()) return;
 
-  // Half of the threads find holes, and the other half the rows for them.
-  constexpr int step = gatherer::threads / 2;
-  __shared__ std::int64_t found[2][step];
-  const int side = thread_index() / step;
-  const int slot = thread_index() % step;
+  __shared__ std::int64_t found[2][most_holes];
+  const int side = thread_index() / finders;
   const plan_reader reader{args.memory, start.summary};
   const std::int64_t settled = reader.destination(start.summary.kept);
   const std::int64_t holes = start.summary.kept - settled;
+  // The same number of tiles for every block.
+  const int sharing = max(static_cast<int>(gridDim.x) / args.bands.count, 1);
+  const std::int64_t wanted =
+      std::int64_t{tiles_in(max(holes, std::int64_t{1}), sharing * args.tiles.max_rows)} * sharing;
+  const int step = max(static_cast<int>(ceil_div(holes, wanted)), args.tiles.min_rows);
+  const int each = ceil_div(step, finders) | 1;
 
-  for (std::int64_t first = std::int64_t{blockIdx.x} * step; first < holes;
-       first += std::int64_t{gridDim.x} * step) {
+  std::int64_t listed = -1;
+  for (std::uint64_t index = blockIdx.x;; index += gridDim.x) {
+    const work_item item = work_item::at(args.bands, index);
+    const std::int64_t first = std::int64_t{item.tile} * step;
+    if (first >= holes) return;
     const int rows = rows_in_tile(first, holes, step);
-    if (slot < rows) found[side][slot] = reader.select(side == 1, side * settled + first + slot);
-    __syncthreads();
-    stage(args.strips, 0, args.strips.count).for_each_strip([&](team workers, int s) {
-      const view column = view_of(args.strips, s);
-      copy_rows(
-          workers, rows, args.strips.bytes(s), column.alignment(),
-          [&](int i) { return column.row(found[1][i]); },
-          [&](int i) { return column.row(found[0][i]); });
-    });
-    __syncthreads();
+    if (first != listed) {
+      __syncthreads();
+      const int slot = thread_index() % finders * each;
+      reader.select_run(side == 1, side * settled + first + slot, min(each, rows - slot),
+                        &found[side][slot]);
+      __syncthreads();
+      listed = first;
+    }
+    stage(args.strips, item.strips.first, item.strips.last)
+        .for_each_strip([&](team workers, int s) {
+          const view column = item.column(args, s);
+          copy_rows(
+              workers, rows, args.strips.bytes(s), column.alignment(),
+              [&](int i) { return column.row(found[1][i]); },
+              [&](int i) { return column.row(found[0][i]); });
+        });
   }
 }
 
@@ -49,9 +66,21 @@ void device_backend::compact_unordered(const job& j, const selection& selector) 
   const profiler_scope scope("keepif::compact_unordered");
   plan(j, selector);
   move_args args;
-  for_each_move(fill_kernel, j.table, args, [&](const strip_origin* /*origins*/) {
-    run(fill_kernel, over_rows(j, tuning.gather, 1), &args);
-  });
+  args.memory = parts_.memory;
+  // It posts no status.
+  const band_rule rule(device_, {device_.pool_bytes(0), max_capacity}, j.table);
+  for (band_cutter cut(j.table, rule, args); cut.next();) {
+    const auto bytes = static_cast<int>(cut.widest_band().row_bytes);
+    args.tiles.min_rows = std::clamp(tuning.min_fill_bytes / bytes, 1, finders);
+    // So that a strip's words can be counted, as copy_rows does.
+    args.tiles.max_rows =
+        std::clamp(rows_that_fit(device_.pool_bytes(0), cut.widest_strip()), finders, most_holes);
+    // No more than half of the rows can be holes.
+    const std::int64_t items =
+        (j.table.capacity() / 2 / args.tiles.min_rows + 1) * args.bands.count;
+    const auto blocks = std::min<std::int64_t>(items, device_.resident_blocks(tuning.gather));
+    run(fill_kernel, {static_cast<int>(blocks), 0, j.stream}, &args);
+  }
   write_maps(j, arrangement::unordered);
 }
 

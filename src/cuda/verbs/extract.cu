@@ -7,7 +7,7 @@ namespace {
 
 struct extract_args {
   move_args move;
-  char* outbox[max_strips];
+  target_list<> outbox;
 };
 
 KEEPIF_KERNEL(tuning.move) extract_rows(const __grid_constant__ extract_args args) {
@@ -16,18 +16,18 @@ KEEPIF_KERNEL(tuning.move) extract_rows(const __grid_constant__ extract_args arg
   const move_args& move = args.move;
   const auto read = [&] {
     const std::int64_t rows = move.memory.state->outbox_rows[0];
-    start.read(move.memory, move.tiles, from_first_drop{});
+    start.read(move, from_first_drop{});
     outbox_rows = rows;
   };
   launch<mover> own(move.memory, start, read, warm(move.strips));
-  move_tiles(own, start, [&](std::uint32_t index) {
-    planned_tile tile(move, start, index);
-    const stage part = tile.load(0, move.strips.count);
+  move_items(own, move, start, [&] {
+    planned_tile tile(move, start);
+    const auto [first, last] = start.item.strips;
+    const stage part = tile.load(first, last);
     tile.read_plan(planned_tile::listing::both);
-    tile.move(part, move.strips.count, tile.kept, 2, [&](int s) {
-      const view outbox{args.outbox[s], move.strips.at[s].pitch};
+    tile.move(part, last, tile.kept, 2, [&](int s) {
       return run{tile.dropped.from, tile.dropped.rows,
-                 outbox.from(outbox_rows + tile.dropped.rank)};
+                 start.item.target(move, args.outbox, s).from(outbox_rows + tile.dropped.rank)};
     });
   });
 }
@@ -39,10 +39,12 @@ const library_kernel extract_kernel(extract_rows, tuning.move);
 void device_backend::extract(const job& j, const selection& selector, const table_view& outbox) {
   const profiler_scope scope("keepif::extract");
   plan(j, selector, &outbox);
-  extract_args args{};
-  for_each_move(extract_kernel, j.table, args.move, [&](const strip_origin* origins) {
-    for (int s = 0; s < args.move.strips.count; ++s) args.outbox[s] = origins[s].in(outbox);
-    run(extract_kernel, grid_of(args.move.tiles, j.stream), &args);
+  extract_args args;
+  const budget room = budget_of(extract_kernel);
+  const band_rule rule(device_, room, j.table);
+  for_each_move(j.table, room, rule, args.move, [&](const band_cutter& cut, int blocks) {
+    args.outbox.aim(cut, args.move.strips.count, {&outbox, 1});
+    run(extract_kernel, {blocks, room.pool_bytes, j.stream}, &args);
   });
   write_maps(j, arrangement::stable);
 }

@@ -1,5 +1,6 @@
 // Split: count the labels, then route each tile's rows to the outboxes and slide the rest.
 #include "core/key_width.hpp"
+#include "core/memory_map.hpp"
 #include "cuda/builtin.cuh"
 #include "cuda/move.cuh"
 #include "cuda/routes.cuh"
@@ -39,33 +40,38 @@ erased_callable callable_of(const labelling& labels, builtin_room& room) {
   });
 }
 
-constexpr int max_targets = 256;  // strips times outboxes, a launch
+// A callable is asked only once, and one band may overwrite a column before another has read it.
+bool must_remember(const table_view& t, const labelling& labels) {
+  return labels.callable || overlapping(t, region_of(t, labels.array)) != nullptr;
+}
+
+constexpr int max_targets = 8 * max_strips;  // strips times outboxes, a launch
 
 struct route_args {
-  scratch memory;
   split_layout split;
   const void* labels;
   int label_bytes;
-  strip_list strips;
-  char* targets[max_targets];  // [strip][outbox]
+  move_args move;
+  target_list<max_outboxes, max_targets> targets;
 };
 
-// The labels may be a column. A tile reads its own before it posts, so none is overwritten yet.
-__device__ void route_tile(const route_args& args, const move_start& start, std::uint32_t index) {
+__device__ void route_tile(const route_args& args, const move_start& start) {
   __shared__ tile_routes routes;
   const split_layout& split = args.split;
-  const strip_list& strips = args.strips;
-  const std::int64_t first = start.first_of(index);
+  const move_args& move = args.move;
+  const work_item& item = start.item;
+  const tile<true> rows = start.rows(move);
+  const std::int64_t first = rows.first;
   const std::int64_t passed = first - start.first;
-  const tile<true> rows(strips, split.tiles, first, start.summary.rows.end, start.rows_per_tile);
   const thread_rows own(rows.rows);
-  const mask_word stays = own.load(args.memory.mask + passed / word_bits);
-  routes.read(split, *args.memory.state, start.summary.segment_size, index, rows.rows);
-  if (routes.shift == 0 && routes.kept == rows.rows) return;
+  const mask_word stays = own.load(move.memory.mask + passed / word_bits);
+  routes.read(split, *move.memory.state, start.summary.segment_size, item.tile, rows.rows);
+  if (routes.shift == 0 && routes.kept == rows.rows) return mover::release();
 
   // If the sort fits behind the first stage, that is loaded meanwhile.
-  const stage part = rows.stage_from(0, strips.count);
-  const int behind = rows.stage_offset() + strips.footprint(0, part.last, rows.full_rows);
+  const stage part = rows.stage_from(item.strips.first, item.strips.last);
+  const int behind =
+      rows.stage_offset() + move.strips.footprint(part.first, part.last, rows.full_rows);
   const bool fits = behind + (rows.rows - routes.kept) * sort_row_bytes <= rows.pool_bytes;
   if (fits) rows.load(part);
   const bit_count staying = mover::count_bits(stays);
@@ -79,16 +85,16 @@ __device__ void route_tile(const route_args& args, const move_start& start, std:
 
   if (!fits) rows.load(part);
   const int unmoved = routes.shift == 0 ? leading_kept(routes.kept) : 0;
-  handshake peers{{args.memory.status, start.tag}, index};
+  handshake peers = start.peers(move);
   peers.watch(uniform_tiles(start.rows_per_tile), passed - routes.shift, routes.kept);
   peers.exchange(part.last);
   // Run 0 stays, and the others go to the outboxes.
-  slide(rows, part, strips.count, peers, split.outboxes + 1, [&](int s, int i) -> run {
+  slide(rows, part, item.strips.last, peers, split.outboxes + 1, [&](int s, int i) -> run {
     if (i == 0) {
       return {unmoved, routes.kept - unmoved,
-              view_of(strips, s).from(first - routes.shift + unmoved)};
+              item.column(move, s).from(first - routes.shift + unmoved)};
     }
-    const view outbox{args.targets[s * split.outboxes + i - 1], strips.at[s].pitch};
+    const view outbox = item.target(move, args.targets, s, i - 1, split.outboxes);
     return {routes.from[i - 1], routes.rows[i - 1], outbox.from(routes.to[i - 1])};
   });
 }
@@ -99,60 +105,82 @@ KEEPIF_KERNEL(tuning.move) route_rows(const __grid_constant__ route_args args) {
     return moving_rows{found.rows.begin, found.rows.end - found.rows.begin};
   };
   launch<mover> own(
-      args.memory, start, [&] { start.read(args.memory, args.split.tiles, all_rows); },
-      warm(args.strips));
-  move_tiles(own, start, [&](std::uint32_t index) { route_tile(args, start, index); });
+      args.move.memory, start, [&] { start.read(args.move, all_rows); }, warm(args.move.strips));
+  move_items(own, args.move, start, [&] { route_tile(args, start); });
 }
 
 const library_kernel route_kernel(route_rows, tuning.move);
 
 }  // namespace
 
-// Both passes cut the table into the same tiles.
-split_layout device_backend::split_layout_of(const job& j, table_list outboxes, int& slice) const {
+// All launches of both passes have the same tiles, which suit the launch with the most bands.
+device_backend::split_cut device_backend::cut_for_split(const job& j, table_list outboxes) const {
+  const table_view& t = j.table;
   const auto count = static_cast<int>(outboxes.size());
-  budget room = budget_of(route_kernel);
-  room.tiles = std::min(room.tiles, parts_.tile_count_slots / (count + 1));
-  slice = room.slice_bytes(j.table);
-  const int rows =
-      std::min(room.longest_tile(j.table, slice), rows_that_fit(room.pool_bytes, sort_row_bytes));
-  return {parts_.segments, parts_.tile_counts,
-          make_tiling(device_, room, payload_of(j.table), rows), count};
+  const budget all = budget_of(route_kernel);
+  budget room{all.pool_bytes, std::min(all.tiles, parts_.tile_count_slots / (count + 1))};
+  // A warp stores its strips' runs one after another, so a small table gets a warp for each run.
+  const std::int64_t strips =
+      std::ssize(t.planes) * (t.capacity() / KNOB(split_tile_rows) + 1) / device_.move_blocks + 1;
+  band_rule rule(device_, all, t, room.slice_bytes(t), max_capacity,
+                 static_cast<int>(std::min<std::int64_t>(strips, tuning.band_strips)));
+  rule.most_strips = std::min(max_strips, max_targets / std::max(count, 1));
+  const int rows = std::min(room.longest_tile(t, rule.slice_bytes),
+                            rows_that_fit(room.pool_bytes, sort_row_bytes));
+  rule.most_bands = static_cast<int>(
+      std::clamp<std::int64_t>(all.tiles / (t.capacity() / rows + 1), 1, rule.most_bands));
+
+  int bands = 1;
+  payload load{t.capacity(), 0, 0};
+  move_args args;
+  for (band_cutter cut(t, rule, args); cut.next();) {
+    if (args.bands.count < bands) continue;
+    bands = args.bands.count;
+    load = cut.widest_band();
+  }
+  room.tiles = std::min(room.tiles, all.tiles / bands);
+  return {
+      rule,
+      {parts_.segments, parts_.tile_counts, band_tiling(device_, room, load, rows, bands), count}};
 }
 
 void device_backend::count_labels(const job& j, const labelling& labels, table_list outboxes) {
   const profiler_scope scope("keepif::split (count)");
   note(path::count_labels);
-  int slice = 0;
   count_args args{pass_of(j),
-                  split_layout_of(j, outboxes, slice),
-                  labels.callable ? parts_.labels : nullptr,
+                  cut_for_split(j, outboxes).layout,
+                  must_remember(j.table, labels) ? parts_.labels : nullptr,
                   {}};
   args.pass.outboxes = args.split.outboxes;
   for (std::size_t b = 0; b < outboxes.size(); ++b) args.outboxes[b] = outboxes[b].as_partner();
   builtin_room rooms[2];
   const recalling again{{{}, {{}, parts_.memory.mask, &state().summary}, parts_.labels}, {}};
-  first_pass(j, {std::min(args.split.tiles.blocks, parts_.segment_slots), 0, j.stream}, args.pass,
-             callable_of(labels, rooms[0]), erase_builtin(again, rooms[1]));
+  const erased_callable callable = callable_of(labels, rooms[0]);
+  const tiling& tiles = args.split.tiles;
+  const int resident =
+      std::clamp<int>(facts_of(*callable.first_pass).blocks_per_sm, 1, tuning.count.blocks_per_sm);
+  const auto blocks = std::min<std::int64_t>(
+      {std::max<std::int64_t>(tiles.blocks, j.table.capacity() / tiles.max_rows + 1),
+       device_.multiprocessors * resident, parts_.segment_slots});
+  first_pass(j, {static_cast<int>(blocks), 0, j.stream}, args.pass, callable,
+             erase_builtin(again, rooms[1]));
 }
 
 void device_backend::route(const job& j, const labelling& labels, table_list outboxes) {
   const profiler_scope scope("keepif::split (route)");
-  int slice = 0;
+  const auto [rule, layout] = cut_for_split(j, outboxes);
+  const bool remembered = must_remember(j.table, labels);
   route_args args;
-  args.memory = parts_.memory;
-  args.split = split_layout_of(j, outboxes, slice);
-  args.labels = labels.callable ? parts_.labels : labels.array.data;
-  args.label_bytes = labels.callable ? 1 : static_cast<int>(labels.array.bytes);
-  const strip_rule rule{slice, std::min(max_strips, max_targets / std::max(args.split.outboxes, 1)),
-                        labels.array.data};
-  for_each_launch(j.table, rule, args.strips, [&](const strip_origin* origins) {
-    char** target = args.targets;
-    for (int s = 0; s < args.strips.count; ++s) {
-      for (const table_view& outbox : outboxes) *target++ = origins[s].in(outbox);
-    }
-    run(route_kernel, grid_of(args.split.tiles, j.stream), &args);
-  });
+  args.split = layout;
+  args.labels = remembered ? parts_.labels : labels.array.data;
+  args.label_bytes = remembered ? 1 : static_cast<int>(labels.array.bytes);
+  args.move.memory = parts_.memory;
+  args.move.tiles = layout.tiles;
+  for (band_cutter cut(j.table, rule, args.move); cut.next();) {
+    args.targets.aim(cut, args.move.strips.count, outboxes);
+    const int blocks = share_blocks(device_, j.table.capacity(), args.move);
+    run(route_kernel, {blocks, layout.tiles.pool_bytes, j.stream}, &args);
+  }
   if (j.maps.any()) plan_from_mask(j);
   write_maps(j, arrangement::stable);
 }

@@ -21,12 +21,30 @@ struct tuning_values {
   // Unless its whole capacity would then leave multiprocessors idle.
   int tiny_tile_rows = 128;
 
+  // The least that a band holds of a row, and the work items that a large table has for each block.
+  int band_strips = 8;
+  int band_bytes = 64;
+  int band_waves = 8;
+  // A split has thinner bands while that leaves its tiles this long.
+  int split_tile_rows = 2048;
+
+  // From this many words, a warp copies a row by itself, and shifts it into whole vectors.
+  int long_row_words = 128;
+
   // Reading only the kept rows of a column pays while their fraction is below
   // bytes / (bytes + sparse_row_bytes), and in any case below sparse_floor / 256.
   int sparse_row_bytes = 16;
   int sparse_floor = 64;
+  // Or below this for each byte of a word, if short rows must be read in words under four bytes.
+  int sparse_small_words = 28;
   // Finding one kept row in a plan costs as much as moving this many bytes.
   int select_bytes = 32;
+  // Reading this many words of the mask costs less.
+  int select_looks = 12;
+  // The most holes that a thread finds at a time; odd, to spread the threads over the banks.
+  int holes_each = 11;
+  // The least that a block copies into holes at a time, in bytes.
+  int min_fill_bytes = 4096;
   // The most kept rows that a block finds at a time.
   int pull_rows = 512;
 
@@ -59,6 +77,11 @@ struct tuning_values {
   // compares several keys at once.
   int narrow_row_bytes = 3;
   int large_narrow_table_bytes = 12 << 20;
+  // A sweep has no bands, so wider tables than this take a plan.
+  int sweep_row_bytes = 256;
+  int sweep_strips = 24;
+  // So do callables that need more local memory than this in a sweep, where registers are few.
+  int sweep_local_bytes = 64;
 };
 
 inline constexpr tuning_values tuning;

@@ -16,9 +16,11 @@ struct shape {
 };
 
 // What a device makes of it.
-struct alignas(4) kernel_facts {
+struct alignas(8) kernel_facts {
   std::uint16_t static_shared_bytes;
-  bool starts_early;  // its code calls await_earlier_kernels, which takes sm_90
+  std::uint16_t local_bytes;    // for each thread
+  std::uint16_t blocks_per_sm;  // without dynamic shared memory
+  bool starts_early;            // its code calls await_earlier_kernels, which takes sm_90
   bool known;
 };
 

@@ -7,6 +7,11 @@
 
 namespace keepif::detail::gpu {
 
+// A shape that leaves a user's callable all the registers that it wants.
+constexpr shape uncapped(shape wanted, bool runs_users_code) {
+  return {wanted.threads, runs_users_code ? 0 : wanted.blocks_per_sm};
+}
+
 // The blocks of a shape that fit on a multiprocessor of the architecture being compiled.
 constexpr int resident_blocks(shape wanted) {
 #ifdef __CUDA_ARCH__
@@ -38,8 +43,16 @@ static inline int reported_once(cudaError_t result) {
 
 static inline int inspect_kernel(const kernel& self, kernel_facts& facts) {
   cudaFuncAttributes found{};
-  const cudaError_t result = cudaFuncGetAttributes(&found, self.function);
-  facts = {static_cast<std::uint16_t>(found.sharedSizeBytes), found.ptxVersion >= 90, true};
+  int blocks = 0;
+  cudaError_t result = cudaFuncGetAttributes(&found, self.function);
+  if (result == cudaSuccess) {
+    result = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, self.function,
+                                                           self.block.threads, 0);
+  }
+  facts = {
+      static_cast<std::uint16_t>(found.sharedSizeBytes),
+      static_cast<std::uint16_t>(found.localSizeBytes < 0xffff ? found.localSizeBytes : 0xffff),
+      static_cast<std::uint16_t>(blocks), found.ptxVersion >= 90, true};
   return reported_once(result);
 }
 

@@ -23,6 +23,7 @@ struct pass_args {
 
 struct plan_args {
   pass_args pass;
+  int step_shift;  // a segment has a multiple of 2^this rows for each thread
   partner outbox;
 };
 

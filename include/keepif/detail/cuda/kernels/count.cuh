@@ -27,7 +27,8 @@ struct count_start : pass_start {
     const bool takes_part = pass_start::read<Guards>(args.pass, [&](std::int64_t most_rows) {
       return most_rows < limits.core_blocks * limits.min_rows
                  ? ceil_div(static_cast<int>(most_rows), limits.min_rows)
-                 : participants(limits, most_rows);
+                 : max(participants(limits, most_rows),
+                       static_cast<int>(min(tiles_in(most_rows, limits.max_rows), gridDim.x)));
     });
     if (!takes_part) return;
     rows_per_tile = level_tile_rows(limits, rows.end - rows.begin);
@@ -177,7 +178,7 @@ __device__ inline void finish_count(const count_args& args, const count_start& s
 }
 
 template <class Function>
-KEEPIF_KERNEL(tuning.count)
+KEEPIF_KERNEL(uncapped(tuning.count, runs_users_code<Function>))
 count_kernel(const __grid_constant__ count_args args, const __grid_constant__ Function function) {
   constexpr bool guards = runs_users_code<Function>;
   __shared__ count_start start;

@@ -14,8 +14,6 @@ namespace keepif::detail::gpu {
 
 using planner = block<tuning.plan.threads>;
 
-// Segments are multiples of this.
-inline constexpr std::uint32_t plan_step_words = planner::warps * tuning.plan_unroll;
 inline constexpr std::uint32_t no_drop = ~0U;
 
 struct plan_start : pass_start {
@@ -23,13 +21,15 @@ struct plan_start : pass_start {
   std::uint32_t segment_words;
 
   template <bool Guards>
-  __device__ void read(const pass_args& args) {
-    const bool takes_part = pass_start::read<Guards>(args, [](std::int64_t most_rows) {
-      return static_cast<int>(ceil_div(most_rows, plan_step_words * word_bits));
+  __device__ void read(const plan_args& args) {
+    const std::uint32_t step_words = planner::warps << args.step_shift;
+    const bool takes_part = pass_start::read<Guards>(args.pass, [&](std::int64_t most_rows) {
+      return static_cast<int>(min(((most_rows - 1) / planner::threads >> args.step_shift) + 1,
+                                  std::int64_t{max_plan_segments}));
     });
     if (!takes_part) return;
     words = static_cast<std::uint32_t>(ceil_div(rows.end - rows.begin, word_bits));
-    segment_words = round_up(ceil_div(max(words, 1U), blocks), plan_step_words);
+    segment_words = (ceil_div(max(words, 1U), blocks) + step_words - 1) & -step_words;
   }
 };
 
@@ -76,11 +76,20 @@ __device__ mask_word test_words(const Function& function, std::int64_t first, in
   return (function.keep ? word : ~word) & low_bits(rows - lane_index() * word_bits);
 }
 
-// Writes the mask and the samples of this block's segment, and leaves its total and its first
-// dropped row in the two halves of segment_start.
+// Until the plan is finished, this is what segment_start holds.
+struct alignas(8) segment_total {
+  std::uint32_t kept;
+  std::uint32_t first_drop;  // from its first row
+};
+
+__device__ inline segment_total& total_of(const scratch& memory, int segment) {
+  return reinterpret_cast<segment_total*>(memory.segment_start)[segment];
+}
+
+// Writes the mask and the samples of this block's segment.
 template <class Function>
-__device__ void plan_segment(const scratch& memory, const plan_start& start,
-                             const Function& function) {
+__device__ segment_total plan_segment(const scratch& memory, const plan_start& start,
+                                      const Function& function) {
   using scan = cub::BlockScan<int, planner::threads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ scan::TempStorage storage[2];  // used in turn, which saves a barrier
   __shared__ std::uint32_t first_drop;
@@ -113,10 +122,22 @@ __device__ void plan_segment(const scratch& memory, const plan_start& start,
   }
 
   __syncthreads();
-  if (planner::is_leader()) {
-    memory.segment_start[blockIdx.x] =
-        static_cast<std::int64_t>(std::uint64_t{first_drop} << 32 | kept);
+  return {kept, first_drop};
+}
+
+// Its only segment needs no trip to memory.
+__device__ inline void finish_alone(const plan_args& args, const plan_start& start,
+                                    segment_total found) {
+  const scratch& memory = args.pass.memory;
+  const verdict decision(args.pass, start, &args.outbox);
+  const std::int64_t dropped = start.rows.end - start.rows.begin - found.kept;
+  if (thread_index() == 0) {
+    memory.segment_start[0] = start.rows.begin;
+    memory.state->summary.segment_size = start.segment_words;
+    memory.state->summary.first_dropped =
+        dropped == 0 ? start.rows.end : start.rows.begin + found.first_drop;
   }
+  decision.commit(start.rows.begin + found.kept, [=](int /*outbox*/) { return dropped; });
 }
 
 // Turns the segments' totals into their starts, and commits.
@@ -132,10 +153,10 @@ __device__ inline void finish_plan(const plan_args& args, const plan_start& star
   std::int64_t kept[items];
 #pragma unroll
   for (int i = 0; i < items; ++i) {
-    const auto both =
-        static_cast<std::uint64_t>(first + i < start.blocks ? memory.segment_start[first + i] : 0);
-    first_drop[i] = both >> 32;
-    kept[i] = static_cast<std::uint32_t>(both);
+    const segment_total found =
+        first + i < start.blocks ? total_of(memory, first + i) : segment_total{};
+    first_drop[i] = found.first_drop;
+    kept[i] = found.kept;
   }
   std::int64_t total = 0;
   scan(storage).ExclusiveSum(kept, kept, total);
@@ -156,14 +177,19 @@ __device__ inline void finish_plan(const plan_args& args, const plan_start& star
 }
 
 template <class Function>
-KEEPIF_KERNEL(tuning.plan)
+KEEPIF_KERNEL(uncapped(tuning.plan, runs_users_code<Function>))
 plan_kernel(const __grid_constant__ plan_args args, const __grid_constant__ Function function) {
   constexpr bool guards = runs_users_code<Function>;
   __shared__ plan_start start;
-  launch<planner, guards> own(args.pass.memory, start, [&] { start.read<guards>(args.pass); });
+  launch<planner, guards> own(args.pass.memory, start, [&] { start.read<guards>(args); });
   admit_next_kernel();
   if (own.spare()) return;
-  plan_segment(args.pass.memory, start, function);
+  const segment_total found = plan_segment(args.pass.memory, start, function);
+  if (start.blocks == 1) {
+    finish_alone(args, start, found);
+    return static_cast<void>(own.leave());
+  }
+  if (planner::is_leader()) total_of(args.pass.memory, block_index()) = found;
   if (own.leave()) finish_plan(args, start);
 }
 

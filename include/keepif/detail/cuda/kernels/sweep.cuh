@@ -142,10 +142,13 @@ class swept_tile {
     slide(rows_, first_stage_, pulls ? first_stage_.last : last, peers_, 1, route);
     if (pulls) [[unlikely]] {
       const std::uint16_t* list = tile_list() + unmoved_;
-      pull(args_.strips,
-           {first_stage_.last, kept() - unmoved_, to + unmoved_, rows_.stage_offset(),
-            rows_.pool_bytes},
-           peers_, [&](int i) { return rows_.first + list[i]; });
+      pull<false>(args_.strips,
+                  {{first_stage_.last, last},
+                   kept() - unmoved_,
+                   to + unmoved_,
+                   rows_.stage_offset(),
+                   rows_.pool_bytes},
+                  peers_, [&](int i) { return rows_.first + list[i]; });
     }
     return pulls;
   }

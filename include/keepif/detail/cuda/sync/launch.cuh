@@ -84,7 +84,9 @@ class launch {
   __device__ void leave_early(Commit commit) {
     if (own_.tag == last_tag) return;
     left_ = true;
-    if (Block::is_leader()) depart(commit);
+    if (!Block::is_leader()) return;
+    if (!Guards && own_.tag == 0 && own_.blocks == 1) return commit(own_.sum);
+    depart(commit);
   }
 
   // In the last block out, the leader calls commit(sum of what all brought). If no block left
@@ -93,7 +95,7 @@ class launch {
   __device__ bool leave(Commit commit) {
     if (left_) return false;
     __syncthreads();
-    Block::release();
+    if (own_.blocks > 1) Block::release();
     const bool last = __syncthreads_or(Block::is_leader() && depart(commit)) != 0;
     // Tags will now repeat, and a table that shrank and regrew would meet stale status words.
     if (last && own_.tag == last_tag) {

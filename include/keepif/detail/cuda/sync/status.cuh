@@ -53,17 +53,20 @@ class status {
   }
 };
 
-// The status words of one launch.
+// The status words of one band of a launch.
 struct status_board {
   std::uint64_t* words;
   std::uint32_t tag;
+  int bands = 1;
+  int band = 0;
 
   [[nodiscard]] __device__ status started() const { return status::of_launch(tag); }
 
   // Each page is transposed, which keeps neighbours status_stride words apart and wastes none.
   [[nodiscard]] __device__ std::uint64_t& slot(std::uint32_t tile) const {
-    const std::uint32_t within = tile % status_page;
-    return words[tile - within + within % max_grid * tuning.status_stride + within / max_grid];
+    const std::uint32_t item = tile * bands + band;
+    const std::uint32_t within = item % status_page;
+    return words[item - within + within % max_grid * tuning.status_stride + within / max_grid];
   }
 
   // Only the leader posts. It must have run release_fence since the loads that the word reports.

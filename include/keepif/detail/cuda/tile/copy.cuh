@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include <keepif/detail/cuda/sync/block.cuh>
+#include <keepif/detail/cuda/tile/strips.hpp>
 
 namespace keepif::detail::gpu {
 
@@ -83,23 +84,56 @@ __device__ void fill(team workers, Word* out, int words, Read read) {
   });
 }
 
-// A range of bytes, cut at multiples of 16.
-struct ragged {
-  int head;  // the bytes before the first cut
-  int tail;  // where those after the last start
-  int bytes;
+// What is known of the place that copy_bytes writes to.
+enum class bytes_to : std::uint8_t { global, shared, global_of_same_skew };
 
-  __device__ ragged(const void* start, int size)
-      : head(min(size, -skew(start) & 15)), tail(head + ((size - head) & ~15)), bytes(size) {}
+// Copies bytes between any addresses. It stores whole vectors, each shifted together from the
+// aligned words of the source, and single bytes at the two ends.
+template <bytes_to To>
+__device__ void copy_bytes(team workers, char* to, const char* from, int bytes) {
+  const int lag = To == bytes_to::global_of_same_skew ? 0 : (skew(from) - skew(to)) & 15;
+  const int margin = lag % 4 == 0 ? 0 : 3;  // keeps those words within the source
+  const int head = min(bytes, margin + ((-skew(to) - margin) & 15));
+  const int vectors = max(bytes - head - margin, 0) / 16;
+  const int at_tail = head + vectors * 16 + lane_index();
+  const bool has_head = workers.rank == workers.size - 1 && lane_index() < head;
+  const bool has_tail = workers.rank == workers.size - 1 && at_tail < bytes;
+  const char of_head = has_head ? from[lane_index()] : 0;
+  const char of_tail = has_tail ? from[at_tail] : 0;
 
-  // Calls body(offset) on the bytes outside the cuts, with 16 lanes of one warp for each end.
-  template <class Body>
-  __device__ void for_each_end_byte(team workers, Body body) const {
-    const bool at_head = lane_index() < 16;
-    const int i = at_head ? lane_index() : tail + lane_index() - 16;
-    if (workers.rank == workers.size - 1 && i < (at_head ? head : bytes)) body(i);
+  auto* out = reinterpret_cast<uint4*>(to + head);
+  const auto write = [&](int i) {
+    return [at = To == bytes_to::shared ? opaque_shared(out + i) : opaque_global(out + i)](
+               int k, uint4 value) { at[k] = value; };
+  };
+  const int lead = skew(out) / 16;
+  if (vectors > 0 && lag == 0) {
+    const auto* in = reinterpret_cast<const uint4*>(from + head);
+    transfer<unroll_for<uint4>>(workers, lead, vectors, [&](int i) { return in[i]; }, write);
+  } else if (vectors > 0) {
+    const auto* in = reinterpret_cast<const std::uint32_t*>(from + head - lag % 4);
+    const auto read = [&, bits = lag % 4 * 8](int i) {
+      const std::uint32_t* w = in + 4 * i;
+      return uint4{shift_pair(w[0], w[1], bits), shift_pair(w[1], w[2], bits),
+                   shift_pair(w[2], w[3], bits), shift_pair(w[3], w[bits == 0 ? 3 : 4], bits)};
+    };
+    transfer<unroll_for<uint4>>(workers, lead, vectors, read, write);
   }
-};
+  if (has_head) to[lane_index()] = of_head;
+  if (has_tail) to[at_tail] = of_tail;
+}
+
+// Copies the rows with a warp for each and returns true, if they are long for their alignment.
+template <bytes_to Space, class From, class To>
+__device__ bool copy_if_long(team workers, int rows, int row_bytes, unsigned alignment, From from,
+                             To to) {
+  if (!is_long_row(row_bytes, alignment)) return false;
+#pragma unroll 1
+  for (int row = workers.rank; row < rows; row += workers.size) {
+    copy_bytes<Space>({0, 1}, to(row), from(row), row_bytes);
+  }
+  return true;
+}
 
 // Starts to copy `bytes` from global memory to shared memory of the same skew.
 __device__ inline void stage_bytes(team workers, char* to, const char* from, int bytes) {
@@ -117,21 +151,32 @@ __device__ inline void stage_bytes(team workers, char* to, const char* from, int
     }
   }
   const int alignment = skew(from) | bytes;
-  if (alignment % 16 == 0) return;
-  ragged(from, bytes).for_each_end_byte(workers, [&](int i) {
-    if (alignment % 4 != 0) {
-      to[i] = from[i];
-    } else if (i % 4 == 0) {
-      start_copy<4>(to + i, from + i);
-    }
-  });
+  if (alignment % 16 == 0 || workers.rank != workers.size - 1) return;
+  // Half of a warp takes the bytes before the first vector, and half those after the last.
+  const int head = min(bytes, -skew(from) & 15);
+  const bool at_head = lane_index() < 16;
+  const int i = at_head ? lane_index() : head + ((bytes - head) & ~15) + lane_index() - 16;
+  if (i >= (at_head ? head : bytes)) return;
+  if (alignment % 4 != 0) {
+    to[i] = from[i];
+  } else if (i % 4 == 0) {
+    start_copy<4>(to + i, from + i);
+  }
 }
 
 // Starts to copy row from(i), wherever it is, to the i-th row at `to` in shared memory. `alignment`
-// is the or of all that the rows' addresses are made from.
-template <class From>
+// is the or of all that the rows' addresses are made from. Only a kernel for `Wide` rows looks for
+// long ones.
+template <bool Wide, class From>
 __device__ void stage_rows(team workers, char* to, int rows, int row_bytes, unsigned alignment,
                            From from) {
+  // Larger words are copied without waiting, which is worth more.
+  if (const unsigned all = alignment | skew(to) | row_bytes;
+      Wide && all % 4 != 0 &&
+      copy_if_long<bytes_to::shared>(workers, rows, row_bytes, all, from,
+                                     [&](int row) { return to + row * row_bytes; })) {
+    return;
+  }
   with_word(alignment | skew(to) | row_bytes, [&](auto word) {
     using Word = decltype(word);
     const auto per_row = static_cast<int>(row_bytes / sizeof(Word));
@@ -176,18 +221,6 @@ __device__ void gather_words(team workers, Word* out, const Word* in, int words,
   }
 }
 
-// Copies bytes between addresses that differ by a multiple of the word's size.
-template <class Word>
-__device__ void copy_bytes_as(team workers, char* to, const char* from, int bytes) {
-  const ragged cut(to, bytes);
-  if (cut.tail > cut.head) {
-    gather_words(workers, reinterpret_cast<Word*>(to + cut.head),
-                 reinterpret_cast<const Word*>(from + cut.head),
-                 static_cast<int>((cut.tail - cut.head) / sizeof(Word)), [](int i) { return i; });
-  }
-  cut.for_each_end_byte(workers, [&](int i) { to[i] = from[i]; });
-}
-
 // Writes the staged rows that `list` names, at least one, to adjacent rows at `out`. A row is
 // copied as words, so rows of any size coalesce.
 __device__ inline void gather_rows(team workers, char* out, const char* staged,
@@ -215,7 +248,9 @@ __device__ inline void gather_rows(team workers, char* out, const char* staged,
 template <class From, class To>
 __device__ void copy_rows(team workers, int rows, int row_bytes, unsigned alignment, From from,
                           To to) {
-  with_word(alignment | static_cast<unsigned>(row_bytes), [&](auto word) {
+  alignment |= row_bytes;
+  if (copy_if_long<bytes_to::global>(workers, rows, row_bytes, alignment, from, to)) return;
+  with_word(alignment, [&](auto word) {
     using Word = decltype(word);
     const auto per_row = static_cast<int>(row_bytes / sizeof(Word));
     const divisor by_row(per_row);

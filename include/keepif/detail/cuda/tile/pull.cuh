@@ -8,25 +8,26 @@
 namespace keepif::detail::gpu {
 
 struct pull_job {
-  int first_strip;
+  strip_range strips;
   int rows;  // at least one, and the widest strip of them must fit in the pool
   std::int64_t to;
   int stage_offset;  // the pool's first free byte
   int pool_bytes;
+  std::int64_t shift = 0;  // as in a tile
 };
 
-// Moves row source(i) to row job.to + i, once the tiles that `peers` watches have loaded it. The
-// strips must be whole columns.
-template <class Source>
+// Moves row source(i) to row job.to + i, once the tiles that `peers` watches have loaded it.
+template <bool Sliced, class Source>
 __device__ void pull(const strip_list& strips, const pull_job& job, handshake& peers,
                      Source source) {
-  for (int first = job.first_strip; first < strips.count;) {
-    const stage part(strips, first,
-                     strips.fit(first, strips.count, job.rows, job.pool_bytes - job.stage_offset));
+  for (int first = job.strips.first; first < job.strips.last;) {
+    const stage part(
+        strips, first,
+        strips.fit(first, job.strips.last, job.rows, job.pool_bytes - job.stage_offset));
     const auto for_each_strip = [&](auto body) {
       may_stall();
       part.for_each_strip([&](team workers, int s) {
-        const view column = view_of(strips, s);
+        const view column = view_of(strips, s, job.shift);
         const int at = job.stage_offset + strips.footprint(first, s, job.rows);
         body(workers, column, in_pool(at, column.row(job.to)), strips.bytes(s));
       });
@@ -34,13 +35,20 @@ __device__ void pull(const strip_list& strips, const pull_job& job, handshake& p
 
     __syncthreads();  // the stage is free, and the sources are listed
     for_each_strip([&](team workers, view column, char* staged, int bytes) {
-      stage_rows(workers, staged, job.rows, bytes, column.alignment(),
-                 [&](int i) { return column.row(source(i)); });
+      stage_rows<Sliced>(workers, staged, job.rows, bytes, column.alignment(),
+                         [&](int i) { return column.row(source(i)); });
     });
     commit_copies();
     peers.exchange(part.last);
     for_each_strip([&](team workers, view column, char* staged, int bytes) {
-      copy_bytes_as<uint4>(workers, column.row(job.to), staged, job.rows * bytes);
+      const view to = column.from(job.to);
+      if (!Sliced || static_cast<int>(to.pitch) == bytes) {
+        copy_bytes<bytes_to::global_of_same_skew>(workers, to.data, staged, job.rows * bytes);
+      } else {
+        copy_rows(
+            workers, job.rows, bytes, to.alignment(), [&](int row) { return staged + row * bytes; },
+            [&](int row) { return to.row(row); });
+      }
     });
     first = part.last;
   }

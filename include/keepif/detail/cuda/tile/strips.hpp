@@ -18,6 +18,12 @@ struct strip {
   std::uint32_t before;  // bytes a row in the earlier strips of the list
 };
 
+// Strips [first, last).
+struct strip_range {
+  int first;
+  int last;
+};
+
 struct strip_list {
   int count;
   strip at[max_strips + 1];  // the entry after the last holds only `before`
@@ -41,6 +47,11 @@ struct strip_list {
     return end;
   }
 };
+
+// Whether rows are better shifted into vectors than copied in the words that `alignment` allows.
+KEEPIF_HOST_DEVICE inline bool is_long_row(std::int64_t bytes, unsigned alignment) {
+  return alignment % 16 != 0 && bytes >= tuning.long_row_words * (alignment & -alignment);
+}
 
 // The host knows only the capacity, so the kernel cuts the live rows into tiles by these limits.
 struct tiling {

@@ -87,8 +87,8 @@ struct view {
   [[nodiscard]] __device__ unsigned alignment() const { return skew(data) | pitch; }
 };
 
-__device__ inline view view_of(const strip_list& strips, int index) {
-  return {strips.at[index].data, strips.at[index].pitch};
+__device__ inline view view_of(const strip_list& strips, int index, std::int64_t shift = 0) {
+  return {strips.at[index].data + shift, strips.at[index].pitch};
 }
 
 // A value for a launch's `warm`. Between them, the warps touch the first strips.
@@ -138,14 +138,16 @@ struct tile {
   int rows;
   int full_rows;  // it has fewer only at the end of the table
   int pool_bytes;
+  std::int64_t shift;  // of its bytes from the listed strips
 
   __device__ tile(const strip_list& list, const tiling& tiles, std::int64_t first_row,
-                  std::int64_t end, int rows_per_tile)
+                  std::int64_t end, int rows_per_tile, std::int64_t band_shift = 0)
       : strips(list),
         first(first_row),
         rows(rows_in_tile(first_row, end, rows_per_tile)),
         full_rows(rows_per_tile),
-        pool_bytes(tiles.pool_bytes) {}
+        pool_bytes(tiles.pool_bytes),
+        shift(band_shift) {}
 
   [[nodiscard]] __device__ int stage_offset() const { return 2 * full_rows; }
 
@@ -155,7 +157,7 @@ struct tile {
   }
 
   [[nodiscard]] __device__ view source(int strip) const {
-    return view_of(strips, strip).from(first);
+    return view_of(strips, strip, shift).from(first);
   }
 
   // Where a strip lies in its stage: with the skew that it has in global memory.
@@ -174,8 +176,8 @@ struct tile {
       if (!Sliced || static_cast<int>(from.pitch) == bytes) {
         stage_bytes(workers, to, from.data, rows * bytes);
       } else {
-        stage_rows(workers, to, rows, bytes, from.alignment(),
-                   [&](int row) { return from.row(row); });
+        stage_rows<Sliced>(workers, to, rows, bytes, from.alignment(),
+                           [&](int row) { return from.row(row); });
       }
     });
     commit_copies();
@@ -189,13 +191,13 @@ struct tile {
       const int bytes = strips.bytes(s);
       char* from = opaque_shared(staged(part, s));
       // The whole team stores run 0, and then splits up for the others.
-      const int shift = runs <= 2 ? 0 : min(floor_log2(workers.size), floor_log2(runs - 2) + 1);
+      const int split = runs <= 2 ? 0 : min(floor_log2(workers.size), floor_log2(runs - 2) + 1);
 #pragma unroll 1
       for (int i = 0; i < runs;
-           i += i == 0 ? 1 + (workers.rank & ((1 << shift) - 1)) : 1 << shift) {
+           i += i == 0 ? 1 + (workers.rank & ((1 << split) - 1)) : 1 << split) {
         const run out = route(s, i);
         if (out.rows == 0) continue;
-        const team these = i == 0 ? workers : team{workers.rank >> shift, workers.size >> shift};
+        const team these = i == 0 ? workers : team{workers.rank >> split, workers.size >> split};
         const std::uint16_t* list = opaque_shared(tile_list() + out.from);
         if (!Sliced || static_cast<int>(out.to.pitch) == bytes) {
           gather_rows(these, out.to.data, from, list, out.rows, bytes);

@@ -67,7 +67,7 @@ TEST_F(PathOnGpu, CompactByAPlan) {
   const trial_options mapped{.old_to_new = true};
   EXPECT_EQ(of(verb::compact, floats(7), 100'000, 90, mapped), (paths{plan, slide}));
   EXPECT_EQ(of(verb::compact, floats(7), 100'000, 2, mapped), (paths{plan, pull}));
-  EXPECT_EQ(of(verb::compact, floats(40), 10'000, 90), (paths{plan, slide, bands}));
+  EXPECT_EQ(of(verb::compact, floats(40), 100'000, 90), (paths{plan, slide, bands}));
   EXPECT_EQ(of(verb::compact, floats(70), 10'000, 90),
             (paths{plan, slide, bands, several_launches}));
   EXPECT_EQ(of(verb::compact, {{20'000}}, 300, 99), (paths{plan, slide, sliced_rows, bands}));
@@ -79,7 +79,7 @@ TEST_F(PathOnGpu, CompactByAPlan) {
 TEST_F(PathOnGpu, Partition) {
   EXPECT_EQ(of(verb::partition, floats(3), 8'000'000, 70), (paths{plan, spill}));
   EXPECT_EQ(of(verb::partition, floats(3), 8'000'000, 30), (paths{plan, spill, backwards}));
-  EXPECT_EQ(of(verb::partition, {{4, 0, 600}}, 40'000, 55), (paths{plan, spill, repeated_band}));
+  EXPECT_EQ(of(verb::partition, {{4, 0, 600}}, 100'000, 55), (paths{plan, spill, repeated_band}));
   // It takes all blocks to have started in time, which is usual but not certain.
   int tries = 0;
   while (tries < 10 && of(verb::partition, floats(3), 100'000, 70) != paths{plan, no_spill})

@@ -76,7 +76,7 @@ class device_backend final : public backend {
                   const erased_callable& again);
 
   // Also sets the step in `args`.
-  [[nodiscard]] grid plan_grid(const job& j, const erased_callable& callable,
+  [[nodiscard]] grid plan_grid(const job& j, const erased_callable& callable, bool writes,
                                plan_args& args) const;
 
   // How both passes of a split cut the table.

@@ -46,6 +46,7 @@ bool band_cutter::next() {
   clear(strips_);
   bands_ = {};
   widest_strip_ = 0;
+  wide_ = false;
   while (!finished() && strips_.count < rule_.most_strips) {
     const bool repeats = bands_.count > bands_.listed;
     if (const repetition found = repeatable(); found.times > 1) {
@@ -131,10 +132,12 @@ void band_cutter::add_strip() {
   origins_[gpu::add_strip(strips_, found.in(table_), column().bytes, bytes)] = found;
   bands_.first_strip[bands_.listed] = static_cast<std::uint8_t>(strips_.count);
   widest_strip_ = std::max(widest_strip_, bytes);
+  wide_ = wide_ || bytes < column().bytes || has_long_rows(column());
   ++done_;
 }
 
 void band_cutter::add_repeated(repetition wanted) {
+  wide_ = true;
   bands_.repeated = bands_.listed;
   open_band();
   for (int i = 0; i < wanted.strips; ++i) add_strip();

@@ -61,6 +61,8 @@ class band_cutter {
   // Of the launch: the widest strip, and the band with the most bytes.
   [[nodiscard]] int widest_strip() const { return widest_strip_; }
   [[nodiscard]] payload widest_band() const;
+  // Whether it has slices, long rows or a repeated band.
+  [[nodiscard]] bool is_wide() const { return wide_; }
 
   // The same in another table with the same columns.
   [[nodiscard]] char* strip_in(const table_view& other, int strip) const {
@@ -98,6 +100,7 @@ class band_cutter {
   std::size_t column_;     // its first plane
   std::int64_t done_ = 0;  // strips of that column
   int widest_strip_ = 0;
+  bool wide_ = false;
   origin origins_[max_strips];
   origin first_repeat_{};
 };

@@ -6,14 +6,14 @@
 namespace keepif::detail::gpu {
 
 // Copies `rows` of each strip in `range` from source(strip) to target(strip).
-template <class Source, class Target>
+template <bool Wide, class Source, class Target>
 __device__ void copy_tile(const strip_list& strips, strip_range range, int rows, Source source,
                           Target target) {
   stage(strips, range.first, range.last).for_each_strip([&](team workers, int s) {
     const view from = source(s);
     const view to = target(s);
     const int bytes = strips.bytes(s);
-    if (static_cast<int>(from.pitch | to.pitch) == bytes) {
+    if (!Wide || static_cast<int>(from.pitch | to.pitch) == bytes) {
       copy_bytes<bytes_to::global>(workers, to.data, from.data, rows * bytes);
     } else {
       copy_rows(

@@ -58,10 +58,10 @@ void device_backend::first_pass(const job& j, const grid& on, pass_args& pass,
   run(*again.first_pass, on, &pass, again.object);
 }
 
-grid device_backend::plan_grid(const job& j, const erased_callable& callable,
+grid device_backend::plan_grid(const job& j, const erased_callable& callable, bool writes,
                                plan_args& args) const {
-  // A thread takes a heavy callable's rows one after another, so it gets as few as can be.
-  const int rows_each = is_heavy(callable) ? 1 : tuning.plan_unroll;
+  // A thread can overlap only the rows of a light callable that writes nothing.
+  const int rows_each = writes || is_heavy(callable) ? 1 : tuning.plan_unroll;
   args.step_shift = std::countr_zero(static_cast<unsigned>(rows_each));
   const int resident = facts_of(*callable.first_pass).blocks_per_sm;
   return over_rows(j, {tuning.plan.threads, std::clamp(resident, 1, tuning.plan.blocks_per_sm)},
@@ -76,8 +76,8 @@ void device_backend::plan(const job& j, const selection& selector, const table_v
   args.pass.dropped = dropped;
   builtin_room rooms[2];
   const erased_callable callable = callable_of(selector, rooms[0]);
-  first_pass(j, plan_grid(j, callable, args), args.pass, callable,
-             erase_mask(parts_.memory, rooms[1]));
+  first_pass(j, plan_grid(j, callable, std::ranges::any_of(selector.inputs, &input::written), args),
+             args.pass, callable, erase_mask(parts_.memory, rooms[1]));
 }
 
 void device_backend::plan_from_mask(const job& j) {
@@ -86,7 +86,7 @@ void device_backend::plan_from_mask(const job& j) {
   resume(args.pass);
   builtin_room room;
   const erased_callable mask = erase_mask(parts_.memory, room);
-  run(*mask.first_pass, plan_grid(j, mask, args), &args, mask.object);
+  run(*mask.first_pass, plan_grid(j, mask, false, args), &args, mask.object);
 }
 
 }  // namespace keepif::detail::gpu

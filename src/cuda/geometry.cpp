@@ -51,8 +51,8 @@ int sparse_fraction(const table_view& t, int extra_bytes) {
   for (const plane& p : columns_of(t)) {
     const auto width = static_cast<float>(p.bytes);
     float share = std::max(width / (width + tuning.sparse_row_bytes), tuning.sparse_floor / 256.0F);
-    if (const auto word = static_cast<int>(p.bytes & -p.bytes);
-        word < 4 && p.bytes > 4 && p.bytes < tuning.sweep_row_bytes) {
+    if (const unsigned word = alignment_of(p) & -alignment_of(p);
+        word < 4 && p.bytes > 4 && !has_long_rows(p)) {
       share = word * tuning.sparse_small_words / 256.0F;
     }
     bytes += width * p.run * share;

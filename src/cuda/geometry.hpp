@@ -77,6 +77,13 @@ inline auto columns_of(const table_view& t) {
   return range{t.planes};
 }
 
+// What divides the address of each of a plane's rows.
+inline unsigned alignment_of(const plane& p) {
+  return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(p.data) | p.bytes);
+}
+
+inline bool has_long_rows(const plane& p) { return is_long_row(p.bytes, alignment_of(p)); }
+
 // What a kernel's tiles hold.
 struct payload {
   std::int64_t capacity;

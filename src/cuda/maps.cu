@@ -7,6 +7,8 @@ namespace keepif::detail::gpu {
 
 namespace {
 
+using gatherer = block<tuning.gather.threads>;
+
 struct map_args {
   scratch memory;
   arrangement order;

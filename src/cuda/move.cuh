@@ -17,12 +17,13 @@ struct moving_rows {
   int longest_tile = max_tile_rows;
 };
 
+template <bool Wide>
 struct move_start : membership {
   pass_summary summary;
   std::int64_t first;  // row of tile 0
   int rows_per_tile;
   std::uint32_t items;
-  work_item item;  // that the block has now
+  work_item<Wide> item;  // that the block has now
 
   // choose(summary) gives the moving_rows.
   template <class Choose>
@@ -47,7 +48,7 @@ struct move_start : membership {
     first = moving.first;
     rows_per_tile = each;
     items = all;
-    item = work_item::at(args.bands, static_cast<std::uint32_t>(own));
+    item = work_item<Wide>::at(args.bands, static_cast<std::uint32_t>(own));
     return true;
   }
 
@@ -57,8 +58,8 @@ struct move_start : membership {
   [[nodiscard]] __device__ std::int64_t first_row() const {
     return first + std::int64_t{item.tile} * rows_per_tile;
   }
-  [[nodiscard]] __device__ tile<true> rows(const move_args& args) const {
-    return {args.strips, args.tiles, first_row(), summary.rows.end, rows_per_tile, item.shift};
+  [[nodiscard]] __device__ tile<Wide> rows(const move_args& args) const {
+    return {args.strips, args.tiles, first_row(), summary.rows.end, rows_per_tile, item.shift()};
   }
   [[nodiscard]] __device__ status_board board(const move_args& args) const {
     return {args.memory.status, tag, args.bands.count, item.band};
@@ -70,8 +71,8 @@ struct move_start : membership {
 
 // Calls body() for each item that the block draws, and leaves. It must run mover::release, as every
 // handshake does.
-template <class Body>
-__device__ void move_items(launch<mover>& own, const move_args& args, move_start& start,
+template <bool Wide, class Body>
+__device__ void move_items(launch<mover>& own, const move_args& args, move_start<Wide>& start,
                            Body body) {
   if (own.spare()) return;
   own.for_each_ticket(
@@ -83,7 +84,7 @@ __device__ void move_items(launch<mover>& own, const move_args& args, move_start
         return false;
       },
       [&](unsigned long long ticket) {
-        start.item = work_item::at(args.bands, static_cast<std::uint32_t>(ticket));
+        start.item = work_item<Wide>::at(args.bands, static_cast<std::uint32_t>(ticket));
       });
   own.leave();
 }

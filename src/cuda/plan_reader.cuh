@@ -7,10 +7,8 @@
 
 namespace keepif::detail::gpu {
 
-// The block of the kernels that only look rows up in a plan. They wait for no other block and
-// change no state, so they never need to leave.
-using gatherer = block<tuning.gather.threads>;
-
+// Kernels that only look rows up in a plan wait for no other block and change no state, so they
+// never need to leave.
 struct lookup_start : membership {
   pass_summary summary;
 

@@ -24,15 +24,18 @@ struct portion {
   std::int64_t to;    // the row where a partition puts them
 };
 
+enum class listing : std::uint8_t { none, kept, both };
+
+template <bool Wide>
 struct planned_tile {
   const move_args& args;
-  const move_start& start;
-  tile<true> rows;
+  const move_start<Wide>& start;
+  tile<Wide> rows;
   handshake peers;
   portion kept{};
   portion dropped{};
 
-  __device__ planned_tile(const move_args& move, const move_start& from)
+  __device__ planned_tile(const move_args& move, const move_start<Wide>& from)
       : args(move), start(from), rows(from.rows(move)), peers(from.peers(move)) {}
 
   // Starts to load the first stage of strips [first, last).
@@ -41,8 +44,6 @@ struct planned_tile {
     rows.load(part);
     return part;
   }
-
-  enum class listing : std::uint8_t { none, kept, both };
 
   // Reads the tile's part of the plan, and writes its list.
   __device__ void read_plan(listing wanted) {

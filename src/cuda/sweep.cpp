@@ -48,8 +48,14 @@ bool prepare_sweep(const device_shape& device, const budget& room, const job& j,
   const bool narrow_rows = moves && selector.comparison != nullptr &&
                            t.row_bytes <= tuning.narrow_row_bytes &&
                            bytes > tuning.large_narrow_table_bytes;
+  // A sweep has no bands, and no way with long rows that are not whole words.
   const bool wide =
-      moves && (t.row_bytes >= KNOB(sweep_row_bytes) || load.strips > KNOB(sweep_strips));
+      moves && (t.row_bytes > KNOB(sweep_row_bytes) ||
+                (load.strips > KNOB(sweep_strips) && args.written == 0 &&
+                 bytes > tuning.small_table_bytes) ||
+                std::ranges::any_of(
+                    t.planes.first(std::min<std::size_t>(t.planes.size(), max_strips)),
+                    [](const plane& p) { return alignment_of(p) % 4 != 0 && has_long_rows(p); }));
   if (narrow_key || narrow_rows || wide) return false;
   if (load.strips > max_strips || max_rows < room.shortest_tile(t)) return false;
 

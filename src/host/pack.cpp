@@ -3,44 +3,58 @@
 #include <cstring>
 
 #include "row_copy.hpp"
+#include "threads.hpp"
 #include "tuning.hpp"
 
 namespace keepif::detail::cpu {
 
 namespace {
 
-// Packs the rows of one word of a mask, a run of adjacent rows at a time.
-char* copy_runs(char* to, const char* rows, std::uint64_t bits, std::int64_t bytes) {
-  while (bits != 0) {
-    const std::uint64_t carried = bits + (bits & -bits);  // clears the first run
-    const int first = std::countr_zero(bits);
-    const int last = carried != 0 ? std::countr_zero(carried) : 64;
-    std::memmove(to, rows + first * bytes, (last - first) * bytes);
-    to += (last - first) * bytes;
-    bits &= carried;
+// For long runs of adjacent rows.
+char* pack_runs(const column_group& from, side chosen, row_range rows, char* to) {
+  const auto next = [&](side of, std::int64_t row) {
+    std::int64_t w = row / 64;
+    std::uint64_t bits = of.word(w) & ~std::uint64_t{0} << row % 64;
+    while (bits == 0 && ++w * 64 < rows.end) bits = of.word(w);
+    return std::min(w * 64 + std::countr_zero(bits), rows.end);
+  };
+  while (rows.begin < rows.end) {
+    const std::int64_t first = next(chosen, rows.begin);
+    if (first == rows.end) break;
+    rows.begin = next({chosen.mask, ~chosen.flip}, first);
+    const std::int64_t bytes = (rows.begin - first) * from.bytes;
+    for (int c = 0; c < from.count; ++c) {
+      std::memmove(from.alongside(c, to), from.data[c] + first * from.bytes, bytes);
+    }
+    to += bytes;
   }
+  return to;
+}
+
+// For few rows, whose list the columns share.
+char* pack_listed(const column_group& from, side chosen, row_range rows, char* to) {
+  for_each_chunk(rows.begin, rows.end, [&](std::int64_t first, int size) {
+    std::uint16_t offsets[tuning::chunk_rows];
+    const int count = chosen.list(first, first + size, offsets);
+    for (int c = 0; c < from.count; ++c) {
+      gather_rows(from.alongside(c, to), from.data[c] + first * from.bytes, from.bytes, offsets,
+                  count);
+    }
+    to += count * from.bytes;
+  });
   return to;
 }
 
 char* pack_column(const column_group& from, side chosen, row_range part, char* to) {
   with_row_copy(from.bytes, [&](auto copy) {
     // Locals, which the stores cannot alias.
-    const auto [first, last] = part;
     const char* data = from.data[0];
     const std::int64_t pitch = from.pitch;
-    const std::int64_t few_gaps = from.dense() ? pitch / tuning::bytes_per_gap : -1;
     char* out = to;
-    for (std::int64_t w = first / 64; w * 64 < last; ++w) {
-      std::uint64_t bits = chosen.within(w, first, last);
-      const char* word_rows = data + w * 64 * pitch;
-      if (std::popcount(~bits) <= few_gaps) {
-        out = copy_runs(out, word_rows, bits, pitch);
-        continue;
-      }
-      for (; bits != 0; bits &= bits - 1, out += pitch) {
-        copy(out, word_rows + std::countr_zero(bits) * pitch);
-      }
-    }
+    chosen.for_each(part.begin, part.end, [&, data, pitch](std::int64_t row) {
+      copy(out, data + row * pitch);
+      out += pitch;
+    });
     to = out;
   });
   return to;
@@ -68,6 +82,18 @@ std::int64_t last_covered(side chosen, std::int64_t first, std::int64_t last) {
 }  // namespace
 
 char* pack(const column_group& from, side chosen, row_range rows, char* to, ending tail) {
+  if (from.dense()) {
+    const auto bytes = static_cast<float>(from.bytes);
+    const float run_rows = simd::compresses(from.bytes)
+                               ? std::min(tuning::vector_run_rows, tuning::vector_run_bytes / bytes)
+                               : tuning::run_bytes / bytes;
+    const float gaps = 1 - chosen.share;
+    const auto length = static_cast<float>(rows.end - rows.begin);
+    // The ends of a short range cannot go as vectors, which favours runs.
+    if (gaps * run_rows < 1 || gaps * length < tuning::few_gaps)
+      return pack_runs(from, chosen, rows, to);
+    if (chosen.share * tuning::sparse_ratio < 1) return pack_listed(from, chosen, rows, to);
+  }
   if (const std::int64_t first = next_word(rows.begin); from.dense() && first < rows.end) {
     to = pack_plainly(from, chosen, {rows.begin, first}, to);
     const std::int64_t end =

@@ -58,7 +58,10 @@ plan::plan(row_range tested, const plan_memory& memory)
       mask(memory.mask),
       sums(memory.sums),
       kept(write_sums(rows, memory)),
-      first_dropped(find(drops(), 0)) {}
+      first_dropped(find(drops(), 0)) {
+  if (kept < rows)
+    kept_share -= static_cast<float>(dropped()) / static_cast<float>(rows - first_dropped);
+}
 
 std::int64_t plan::before(side of, std::int64_t row) const {
   const std::int64_t chunk = row / tuning::chunk_rows;

@@ -14,6 +14,7 @@ namespace keepif::detail::cpu {
 struct side {
   const std::uint64_t* mask;
   std::uint64_t flip;
+  float share = 0.5;  // of the rows from the first dropped one; only a hint
 
   // Calls body(row) for each of its rows in [first, last).
   template <class Body>
@@ -77,6 +78,7 @@ struct plan {
   const std::uint64_t* mask;
   const std::int64_t* sums;
   std::int64_t kept;
+  float kept_share = 1;
   std::int64_t first_dropped;  // `rows` if none is
 
   // Writes the sums of a finished mask.
@@ -87,8 +89,8 @@ struct plan {
   // The row of one side that has `rank` such rows before it, or else `rows`.
   [[nodiscard]] std::int64_t find(side of, std::int64_t rank) const;
 
-  [[nodiscard]] side keeps() const { return {mask, 0}; }
-  [[nodiscard]] side drops() const { return {mask, ~std::uint64_t{0}}; }
+  [[nodiscard]] side keeps() const { return {mask, 0, kept_share}; }
+  [[nodiscard]] side drops() const { return {mask, ~std::uint64_t{0}, 1 - kept_share}; }
   [[nodiscard]] std::int64_t dropped() const { return rows - kept; }
   [[nodiscard]] std::int64_t new_count() const { return begin + kept; }
 };

@@ -48,6 +48,15 @@ std::int64_t end_of_round(const track& way, const shares& work, std::int64_t sta
   return start + std::min(rows, way.length() - start);
 }
 
+// The rows that leave a block. In a short table, all columns share them.
+struct leavers {
+  row_range rows{0, 0};
+  std::int64_t before = 0;
+  std::int64_t count = 0;
+  bool sparse = false;  // and so they are listed
+  std::uint16_t offsets[tuning::sparse_rows];
+};
+
 // One share of a slide.
 class slider {
  public:
@@ -78,9 +87,11 @@ class slider {
       if (start_.column == end_.column) return move_piece(whole, start_.within, end_.within);
       move_piece(whole++, start_.within, 1);
     }
+    const row_range rows = way_.rows(round_, round_end_);
+    const std::int64_t to = way_.rows(way_.target(round_), way_.target(round_end_)).begin;
     for_each_group({whole, end_.column}, way_.p.begin,
                    [&](const plane* first, const column_group& group) {
-                     move_range({group, first, 0, ending::loose}, round_, round_end_);
+                     move_rows({group, first, 0, ending::loose}, rows, group.row(to));
                    });
     if (end_.within > 0) move_piece(end_.column, 0, end_.within);
   }
@@ -118,7 +129,7 @@ class slider {
   }
 
   // The rows that slide go to `to`. Both sides are taken from a block while it is in the cache.
-  void move_rows(const load& what, row_range rows, char* to) const {
+  void move_rows(const load& what, row_range rows, char* to) {
     const column_group& columns = what.columns;
     const side sliding = way_.sliding();
     if (aside_.outbox == nullptr && aside_.spill == nullptr) {
@@ -127,7 +138,6 @@ class slider {
     }
     std::int64_t block = columns.dense() ? tuning::block_bytes / columns.bytes + 1 : 1;
     if (block > 64) block -= block % 64;
-    const std::int64_t slid_before = way_.rank(sliding, rows.begin);
     while (rows.begin < rows.end) {
       row_range part = rows;
       if (way_.backwards) {
@@ -136,11 +146,12 @@ class slider {
         rows.begin = part.end = std::min(rows.end, (rows.begin / block + 1) * block);
       }
       put_aside(what, part);
-      char* out = to + (way_.rank(sliding, part.begin) - slid_before) * columns.pitch;
       if (!way_.backwards) {
-        pack(columns, sliding, part, out, what.tail);
+        to = pack(columns, sliding, part, to, what.tail);
         continue;
       }
+      char* out =
+          to + (way_.rank(sliding, part.begin) - way_.rank(sliding, rows.begin)) * columns.pitch;
       char* packed = columns.row(part.begin);
       const std::int64_t bytes = pack(columns, sliding, part, packed, ending::loose) - packed;
       for (int c = 0; c < columns.count && bytes > 0; ++c) {
@@ -150,15 +161,18 @@ class slider {
     }
   }
 
-  void put_aside(const load& what, row_range rows) const {
+  void put_aside(const load& what, row_range rows) {
     const side leaving = way_.leaving();
-    const std::int64_t before = way_.rank(leaving, rows.begin);
-    const std::int64_t count = way_.rank(leaving, rows.end) - before;
+    if (rows.begin != listed_.rows.begin || rows.end != listed_.rows.end) {
+      listed_.rows = rows;
+      listed_.before = way_.rank(leaving, rows.begin);
+      listed_.count = way_.rank(leaving, rows.end) - listed_.before;
+      listed_.sparse = listed_.count <= tuning::sparse_rows &&
+                       listed_.count * tuning::sparse_ratio <= rows.end - rows.begin;
+      if (listed_.sparse) leaving.list(rows.begin, rows.end, listed_.offsets);
+    }
+    const auto& [same, before, count, sparse, offsets] = listed_;
     if (count == 0) return;
-    std::uint16_t offsets[tuning::sparse_rows];
-    const bool sparse =
-        count <= tuning::sparse_rows && count * tuning::sparse_ratio <= rows.end - rows.begin;
-    if (sparse) leaving.list(rows.begin, rows.end, offsets);
 
     for (int c = 0; c < what.columns.count; ++c) {
       const column_group column = what.columns.only(c);
@@ -184,6 +198,7 @@ class slider {
   share_state& state_;
   std::int64_t round_ = 0;  // its first position
   std::int64_t round_end_ = 0;
+  leavers listed_;
 };
 
 }  // namespace

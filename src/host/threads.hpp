@@ -50,7 +50,7 @@ void for_each_index(int threads, std::int64_t count, Body body) {
   if (thrown) std::rethrow_exception(thrown);
 }
 
-// [0, size) in up to `parts` ranges that start at whole chunkes.
+// [0, size) in up to `parts` ranges that start at whole chunks.
 struct ranges {
   std::int64_t size;
   std::int64_t each;

@@ -40,8 +40,13 @@ inline constexpr std::int64_t min_buffer_bytes = 16 << 10;
 // A range that goes through a buffer whole should stay in its core's cache.
 inline constexpr std::int64_t buffered_range_bytes = 64 << 10;
 
-// Of 64 rows, runs are copied whole if there is at most one gap for this many bytes of a row.
-inline constexpr int bytes_per_gap = 6;
+// Runs of adjacent rows are copied whole if they have this many bytes on average. Rows that the
+// vector loops can pack must reach one of the next two instead.
+inline constexpr float run_bytes = 384;
+inline constexpr float vector_run_bytes = 1024;
+inline constexpr float vector_run_rows = 160;
+// They are also copied whole where no more gaps than this are expected.
+inline constexpr float few_gaps = 8;
 
 // How far ahead the vector loops ask for memory: those that compare, those that shuffle, and the
 // faster AVX-512 ones.

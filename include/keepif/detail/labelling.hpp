@@ -27,14 +27,6 @@ KEEPIF_HOST_DEVICE auto as_label(T value) {
   return +static_cast<std::make_signed_t<T>>(value);
 }
 
-// The label in an array whose integers are `bytes` wide.
-KEEPIF_HOST_DEVICE inline std::int64_t label_at(const void* array, int bytes, std::int64_t row) {
-  if (bytes == 4) return static_cast<const std::int32_t*>(array)[row];
-  if (bytes == 1) return std::int64_t{static_cast<const std::int8_t*>(array)[row]};
-  if (bytes == 2) return static_cast<const std::int16_t*>(array)[row];
-  return static_cast<const std::int64_t*>(array)[row];
-}
-
 template <class Label>
 KEEPIF_HOST_DEVICE bool is_good_label(Label label, int outboxes) {
   return label >= discard && label < outboxes;

@@ -47,18 +47,23 @@ struct append_start : membership {
   }
 };
 
-KEEPIF_KERNEL(tuning.move) append_rows(const __grid_constant__ append_args args) {
+template <bool Wide>
+KEEPIF_KERNEL(tuning.move)
+append_rows(const __grid_constant__ append_args args) {
   __shared__ append_start start;
   const strip_list& strips = args.move.strips;
-  launch<mover> own(args.move.memory, start, [&] { start.read(args); }, warm(strips));
+  launch<mover> own(
+      args.move.memory, start, [&] { start.read(args); },
+      warm(args.move) | skew(args.targets.data[warp_index()]));
   if (own.spare()) return;
 
   // Once every block has read the count, nothing else will, so it need not wait for the copy.
   if (start.blocks > 1) mover::release();
   for (std::int64_t i = block_index(); i < start.items && !start.stopped; i += start.blocks) {
-    const work_item item = work_item::at(args.move.bands, static_cast<std::uint64_t>(i));
+    const work_item<Wide> item =
+        work_item<Wide>::at(args.move.bands, static_cast<std::uint64_t>(i));
     const std::int64_t first = std::int64_t{item.tile} * start.rows_per_tile;
-    copy_tile(
+    copy_tile<Wide>(
         strips, item.strips, rows_in_tile(first, start.rows, start.rows_per_tile),
         [&](int s) { return item.column(args.move, s).from(first); },
         [&](int s) { return item.target(args.move, args.targets, s).from(start.to + first); });
@@ -73,14 +78,15 @@ KEEPIF_KERNEL(tuning.move) append_rows(const __grid_constant__ append_args args)
   });
 }
 
-const library_kernel append_kernel(append_rows, tuning.move);
+const move_kernel append_kernel{{append_rows<false>, tuning.move},
+                                {append_rows<true>, tuning.move}};
 
 }  // namespace
 
 void device_backend::append(const table_view& to, const table_view& from, native_stream stream) {
   const profiler_scope scope("keepif::append");
   // It posts no status, so it serves tables of any size.
-  const budget room{budget_of(append_kernel).pool_bytes, max_capacity};
+  const budget room{budget_of(append_kernel.wide).pool_bytes, max_capacity};
   append_args args;
   args.source = from.as_partner();
   args.table = to.size;
@@ -89,17 +95,17 @@ void device_backend::append(const table_view& to, const table_view& from, native
   const band_rule rule(device_, room, from);
   for_each_move(from, room, rule, args.move, [&](const band_cutter& cut, int blocks) {
     const std::int64_t short_rows = KNOB(copy_tile_bytes) / cut.widest_band().row_bytes;
-    tiles.max_rows = static_cast<int>(
-        std::clamp<std::int64_t>(whole_words(short_rows), tiles.core_rows, tiles.max_rows));
+    tiles.max_rows =
+        static_cast<int>(std::max<std::int64_t>(whole_words(short_rows), tiles.core_rows));
     args.targets.aim(cut, args.move.strips.count, {&to, 1});
     args.commits = cut.finished();
-    run(append_kernel, {blocks, 0, stream}, &args);
+    run(append_kernel.suiting(cut), {blocks, 0, stream}, &args);
   });
   if (args.commits) return;
   // With no bytes to copy, there are still counts to check and to add.
   tiles = make_tiling(device_, room, payload_of(from), max_tile_rows);
   args.commits = true;
-  run(append_kernel, {1, 0, stream}, &args);
+  run(append_kernel.plain, {1, 0, stream}, &args);
 }
 
 }  // namespace keepif::detail::gpu

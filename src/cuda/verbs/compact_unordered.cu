@@ -7,18 +7,16 @@ namespace keepif::detail::gpu {
 
 namespace {
 
-// It shares its strips between warps as the movers do.
-static_assert(tuning.gather.threads == tuning.move.threads);
-
 // Half of the threads find holes, and the other half the rows for them.
-constexpr int finders = gatherer::threads / 2;
+constexpr int finders = mover::threads / 2;
 constexpr int most_holes = finders * tuning.holes_each;
 
 // Here a tile is adjacent holes.
-KEEPIF_KERNEL(tuning.gather) fill_holes(const __grid_constant__ move_args args) {
+template <bool Wide>
+KEEPIF_KERNEL(tuning.move)
+fill_holes(const __grid_constant__ move_args args) {
   __shared__ lookup_start start;
-  const launch<gatherer> own(
-      args.memory, start, [&] { start.read(args.memory); }, warm(args.strips));
+  const launch<mover> own(args.memory, start, [&] { start.read(args.memory); }, warm(args));
   if (own.spare()) return;
 
   __shared__ std::int64_t found[2][most_holes];
@@ -35,7 +33,7 @@ KEEPIF_KERNEL(tuning.gather) fill_holes(const __grid_constant__ move_args args) 
 
   std::int64_t listed = -1;
   for (std::uint64_t index = blockIdx.x;; index += gridDim.x) {
-    const work_item item = work_item::at(args.bands, index);
+    const work_item<Wide> item = work_item<Wide>::at(args.bands, index);
     const std::int64_t first = std::int64_t{item.tile} * step;
     if (first >= holes) return;
     const int rows = rows_in_tile(first, holes, step);
@@ -50,7 +48,7 @@ KEEPIF_KERNEL(tuning.gather) fill_holes(const __grid_constant__ move_args args) 
     stage(args.strips, item.strips.first, item.strips.last)
         .for_each_strip([&](team workers, int s) {
           const view column = item.column(args, s);
-          copy_rows(
+          copy_rows<Wide>(
               workers, rows, args.strips.bytes(s), column.alignment(),
               [&](int i) { return column.row(found[1][i]); },
               [&](int i) { return column.row(found[0][i]); });
@@ -58,7 +56,7 @@ KEEPIF_KERNEL(tuning.gather) fill_holes(const __grid_constant__ move_args args) 
   }
 }
 
-const library_kernel fill_kernel(fill_holes, tuning.gather);
+const move_kernel fill_kernel{{fill_holes<false>, tuning.move}, {fill_holes<true>, tuning.move}};
 
 }  // namespace
 
@@ -78,8 +76,8 @@ void device_backend::compact_unordered(const job& j, const selection& selector) 
     // No more than half of the rows can be holes.
     const std::int64_t items =
         (j.table.capacity() / 2 / args.tiles.min_rows + 1) * args.bands.count;
-    const auto blocks = std::min<std::int64_t>(items, device_.resident_blocks(tuning.gather));
-    run(fill_kernel, {static_cast<int>(blocks), 0, j.stream}, &args);
+    const auto blocks = std::min<std::int64_t>(items, device_.resident_blocks(tuning.move));
+    run(fill_kernel.suiting(cut), {static_cast<int>(blocks), 0, j.stream}, &args);
   }
   write_maps(j, arrangement::unordered);
 }

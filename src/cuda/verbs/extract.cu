@@ -10,8 +10,10 @@ struct extract_args {
   target_list<> outbox;
 };
 
-KEEPIF_KERNEL(tuning.move) extract_rows(const __grid_constant__ extract_args args) {
-  __shared__ move_start start;
+template <bool Wide>
+KEEPIF_KERNEL(tuning.move)
+extract_rows(const __grid_constant__ extract_args args) {
+  __shared__ move_start<Wide> start;
   __shared__ std::int64_t outbox_rows;
   const move_args& move = args.move;
   const auto read = [&] {
@@ -19,12 +21,12 @@ KEEPIF_KERNEL(tuning.move) extract_rows(const __grid_constant__ extract_args arg
     start.read(move, from_first_drop{});
     outbox_rows = rows;
   };
-  launch<mover> own(move.memory, start, read, warm(move.strips));
+  launch<mover> own(move.memory, start, read, warm(move) | skew(args.outbox.data[warp_index()]));
   move_items(own, move, start, [&] {
-    planned_tile tile(move, start);
+    planned_tile<Wide> tile(move, start);
     const auto [first, last] = start.item.strips;
     const stage part = tile.load(first, last);
-    tile.read_plan(planned_tile::listing::both);
+    tile.read_plan(listing::both);
     tile.move(part, last, tile.kept, 2, [&](int s) {
       return run{tile.dropped.from, tile.dropped.rows,
                  start.item.target(move, args.outbox, s).from(outbox_rows + tile.dropped.rank)};
@@ -32,7 +34,8 @@ KEEPIF_KERNEL(tuning.move) extract_rows(const __grid_constant__ extract_args arg
   });
 }
 
-const library_kernel extract_kernel(extract_rows, tuning.move);
+const move_kernel extract_kernel{{extract_rows<false>, tuning.move},
+                                 {extract_rows<true>, tuning.move}};
 
 }  // namespace
 
@@ -40,11 +43,11 @@ void device_backend::extract(const job& j, const selection& selector, const tabl
   const profiler_scope scope("keepif::extract");
   plan(j, selector, &outbox);
   extract_args args;
-  const budget room = budget_of(extract_kernel);
+  const budget room = budget_of(extract_kernel.wide);
   const band_rule rule(device_, room, j.table);
   for_each_move(j.table, room, rule, args.move, [&](const band_cutter& cut, int blocks) {
     args.outbox.aim(cut, args.move.strips.count, {&outbox, 1});
-    run(extract_kernel, {blocks, room.pool_bytes, j.stream}, &args);
+    run(extract_kernel.suiting(cut), {blocks, room.pool_bytes, j.stream}, &args);
   });
   write_maps(j, arrangement::stable);
 }

@@ -37,7 +37,8 @@ struct schedule {
   strip_range before;          // the strips to copy back
   strip_range round;           // the strips to move; empty in a band's last rounds
 
-  __device__ void make(const partition_args& args, move_start& start) {
+  template <bool Wide>
+  __device__ void make(const partition_args& args, move_start<Wide>& start) {
     const std::int64_t kept = start.summary.kept - start.summary.first_dropped;
     forwards = start.summary.dropped() <= kept;
     const std::int64_t spilled = forwards ? start.summary.dropped() : kept;
@@ -55,13 +56,15 @@ struct schedule {
     if (!forwards || start.ticket >= start.items) take(args.move, start, start.ticket);
   }
 
-  __device__ void take(const move_args& args, move_start& start, std::uint64_t ticket) {
+  template <bool Wide>
+  __device__ void take(const move_args& args, move_start<Wide>& start, std::uint64_t ticket) {
     int reached = round_index;  // by `round`
     for (; ticket - round_ticket >= start.items; round_ticket += start.items) ++round_index;
     finished = round_index > rounds;
     if (finished) return;
     const auto index = static_cast<std::uint32_t>(ticket - round_ticket);
-    const work_item item = work_item::at(args.bands, forwards ? index : start.items - 1 - index);
+    const work_item<Wide> item =
+        work_item<Wide>::at(args.bands, forwards ? index : start.items - 1 - index);
     if (item.strips.first != start.item.strips.first) {
       reached = 0;
       before = {0, 0};
@@ -130,15 +133,16 @@ __device__ bool all_tiles_are_running(launch<mover>& own, control& state) {
 }
 
 // Returns true if it moved all strips and spilled none.
-__device__ bool run_tile(launch<mover>& own, const partition_args& args, const move_start& start,
-                         const schedule& work) {
+template <bool Wide>
+__device__ bool run_tile(launch<mover>& own, const partition_args& args,
+                         const move_start<Wide>& start, const schedule& work) {
   const strip_range& before = work.before;
   const strip_range& round = work.round;
   const strip_list& strips = args.move.strips;
-  planned_tile tile(args.move, start);
+  planned_tile<Wide> tile(args.move, start);
   const bool slides = round.first < round.last;
   const stage part = slides ? tile.load(round.first, round.last) : stage(strips, 0, 1);
-  tile.read_plan(slides ? planned_tile::listing::both : planned_tile::listing::none);
+  tile.read_plan(slides ? listing::both : listing::none);
   portion larger = tile.kept;
   portion smaller = tile.dropped;
   if (!work.forwards) cuda::std::swap(larger, smaller);
@@ -160,7 +164,7 @@ __device__ bool run_tile(launch<mover>& own, const partition_args& args, const m
     }
     tile.peers.await(before.last);
     if (smaller.rows > 0) {
-      copy_tile(
+      copy_tile<Wide>(
           strips, before, smaller.rows, [&](int s) { return spill(before, s); },
           [&](int s) { return start.item.column(args.move, s).from(smaller.to); });
     }
@@ -182,14 +186,16 @@ __device__ bool run_tile(launch<mover>& own, const partition_args& args, const m
   return direct;
 }
 
-KEEPIF_KERNEL(tuning.move) partition_rows(const __grid_constant__ partition_args args) {
-  __shared__ move_start start;
+template <bool Wide>
+KEEPIF_KERNEL(tuning.move)
+partition_rows(const __grid_constant__ partition_args args) {
+  __shared__ move_start<Wide> start;
   __shared__ schedule work;
   const scratch& memory = args.move.memory;
   const auto read = [&] {
     if (start.read(args.move, from_first_drop{})) work.make(args, start);
   };
-  launch<mover> own(memory, start, read, warm(args.move.strips));
+  launch<mover> own(memory, start, read, warm(args.move));
   if (own.spare()) return;
 
   if (work.undecided && start.ticket == 0 && mover::is_leader()) decide(*memory.state, start.items);
@@ -212,7 +218,8 @@ KEEPIF_KERNEL(tuning.move) partition_rows(const __grid_constant__ partition_args
   own.leave(forget_decision(*memory.state));
 }
 
-const library_kernel partition_kernel(partition_rows, tuning.move);
+const move_kernel partition_kernel{{partition_rows<false>, tuning.move},
+                                   {partition_rows<true>, tuning.move}};
 
 }  // namespace
 
@@ -221,7 +228,7 @@ void device_backend::partition(const job& j, const selection& selector, const in
   plan(j, selector, nullptr, dropped);
   partition_args args;
   args.spill = parts_.spill;
-  const budget room = budget_of(partition_kernel);
+  const budget room = budget_of(partition_kernel.wide);
   // Each band must be able to spill half of its widest strip.
   const int slice = room.slice_bytes(j.table);
   const std::int64_t strip_bytes = std::min<std::int64_t>(j.table.widest(), slice);
@@ -234,7 +241,7 @@ void device_backend::partition(const job& j, const selection& selector, const in
         bands == 1 ? serves.spill_bytes : cuda::round_down(serves.spill_bytes / bands, line_bytes);
     args.widest_strip = cut.widest_strip();
     args.widest_band = static_cast<int>(cut.widest_band().row_bytes);
-    run(partition_kernel, {blocks, room.pool_bytes, j.stream}, &args);
+    run(partition_kernel.suiting(cut), {blocks, room.pool_bytes, j.stream}, &args);
   });
   write_maps(j, arrangement::partitioned);
 }

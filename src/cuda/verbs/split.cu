@@ -45,6 +45,14 @@ bool must_remember(const table_view& t, const labelling& labels) {
   return labels.callable || overlapping(t, region_of(t, labels.array)) != nullptr;
 }
 
+// The label in an array whose integers are `bytes` wide.
+__device__ std::int64_t label_at(const void* array, int bytes, std::int64_t row) {
+  if (bytes == 4) return static_cast<const std::int32_t*>(array)[row];
+  if (bytes == 1) return std::int64_t{static_cast<const std::int8_t*>(array)[row]};
+  if (bytes == 2) return static_cast<const std::int16_t*>(array)[row];
+  return static_cast<const std::int64_t*>(array)[row];
+}
+
 constexpr int max_targets = 8 * max_strips;  // strips times outboxes, a launch
 
 struct route_args {
@@ -55,12 +63,13 @@ struct route_args {
   target_list<max_outboxes, max_targets> targets;
 };
 
-__device__ void route_tile(const route_args& args, const move_start& start) {
+template <bool Wide>
+__device__ void route_tile(const route_args& args, const move_start<Wide>& start) {
   __shared__ tile_routes routes;
   const split_layout& split = args.split;
   const move_args& move = args.move;
-  const work_item& item = start.item;
-  const tile<true> rows = start.rows(move);
+  const work_item<Wide>& item = start.item;
+  const tile<Wide> rows = start.rows(move);
   const std::int64_t first = rows.first;
   const std::int64_t passed = first - start.first;
   const thread_rows own(rows.rows);
@@ -99,17 +108,20 @@ __device__ void route_tile(const route_args& args, const move_start& start) {
   });
 }
 
-KEEPIF_KERNEL(tuning.move) route_rows(const __grid_constant__ route_args args) {
-  __shared__ move_start start;
+template <bool Wide>
+KEEPIF_KERNEL(tuning.move)
+route_rows(const __grid_constant__ route_args args) {
+  __shared__ move_start<Wide> start;
   const auto all_rows = [](const pass_summary& found) {
     return moving_rows{found.rows.begin, found.rows.end - found.rows.begin};
   };
   launch<mover> own(
-      args.move.memory, start, [&] { start.read(args.move, all_rows); }, warm(args.move.strips));
+      args.move.memory, start, [&] { start.read(args.move, all_rows); },
+      warm(args.move) | args.label_bytes | skew(args.targets.data[8 * warp_index()]));
   move_items(own, args.move, start, [&] { route_tile(args, start); });
 }
 
-const library_kernel route_kernel(route_rows, tuning.move);
+const move_kernel route_kernel{{route_rows<false>, tuning.move}, {route_rows<true>, tuning.move}};
 
 }  // namespace
 
@@ -117,7 +129,7 @@ const library_kernel route_kernel(route_rows, tuning.move);
 device_backend::split_cut device_backend::cut_for_split(const job& j, table_list outboxes) const {
   const table_view& t = j.table;
   const auto count = static_cast<int>(outboxes.size());
-  const budget all = budget_of(route_kernel);
+  const budget all = budget_of(route_kernel.wide);
   budget room{all.pool_bytes, std::min(all.tiles, parts_.tile_count_slots / (count + 1))};
   // A warp stores its strips' runs one after another, so a small table gets a warp for each run.
   const std::int64_t strips =
@@ -179,7 +191,7 @@ void device_backend::route(const job& j, const labelling& labels, table_list out
   for (band_cutter cut(j.table, rule, args.move); cut.next();) {
     args.targets.aim(cut, args.move.strips.count, outboxes);
     const int blocks = share_blocks(device_, j.table.capacity(), args.move);
-    run(route_kernel, {blocks, layout.tiles.pool_bytes, j.stream}, &args);
+    run(route_kernel.suiting(cut), {blocks, layout.tiles.pool_bytes, j.stream}, &args);
   }
   if (j.maps.any()) plan_from_mask(j);
   write_maps(j, arrangement::stable);

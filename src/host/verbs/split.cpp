@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/key_width.hpp"
 #include "core/paths.hpp"
 #include "host/backend.hpp"
+#include "host/pack.hpp"
 #include "host/row_copy.hpp"
 
 namespace keepif::detail::cpu {
@@ -14,6 +16,13 @@ namespace keepif::detail::cpu {
 namespace {
 
 using offsets = std::array<std::uint16_t, tuning::chunk_rows>;
+
+// A row of a chunk that goes to an outbox.
+struct departure {
+  std::uint16_t row;
+  std::uint16_t place;  // among those that the chunk sends there
+  std::uint32_t bin;
+};
 
 // Goes through a split's rows a chunk at a time. Chunks count from the first tested row.
 struct splitter {
@@ -28,7 +37,8 @@ struct splitter {
     return side{parts.plan.mask, ~std::uint64_t{0}}.list(chunk, chunk + rows, leaving.data());
   }
 
-  // Writes a chunk's part of the mask, and adds its rows to `counts`.
+  // Writes a chunk's part of the mask and the bins of its rows that leave, and adds those to
+  // `counts`.
   void count_chunk(range_counts& counts, std::int64_t chunk, int rows) const {
     const std::int64_t first = begin + chunk;
     std::int64_t called[tuning::chunk_rows];
@@ -45,46 +55,53 @@ struct splitter {
 
     offsets leaving;
     const auto count = static_cast<int>(outboxes.size());
-    for (const int row : std::span(leaving).first(list_leaving(chunk, rows, leaving))) {
-      const std::int64_t label = label_at(array, bytes, row);
-      ++counts.rows[bin_of(label, count)];
-      if (labels.callable) parts.labels[first + row] = static_cast<std::int8_t>(label);
-      if (!is_good_label(label, count) && !counts.error) {
-        counts.error = {errc::bad_label, first + row, label, count};
+    const auto leavers = std::span(leaving).first(list_leaving(chunk, rows, leaving));
+    auto* bin = reinterpret_cast<std::uint8_t*>(parts.labels) + chunk;
+    with_key_width(bytes, [&]<class Bits>(Bits /*width*/) {
+      for (const int row : leavers) {
+        const auto label = as_label(reinterpret_cast<const Bits*>(array)[row]);
+        ++counts.rows[*bin++ = static_cast<std::uint8_t>(bin_of(label, count))];
+        if (!is_good_label(label, count) && !counts.error) [[unlikely]] {
+          counts.error = {errc::bad_label, first + row, label, count};
+        }
       }
-    }
+    });
   }
 
-  // Copies a chunk's rows to the outboxes' rows `next`, and advances those.
-  void route_chunk(std::int64_t* next, std::int64_t chunk, int rows) const {
-    const std::int64_t first = begin + chunk;
-    const void* array = labels.callable ? parts.labels : labels.array.data;
-    const int bytes = labels.callable ? 1 : static_cast<int>(labels.array.bytes);
+  // Copies a chunk's rows to the outboxes' rows `next`, and advances those. It calls then(columns)
+  // when it has done so for a group of columns.
+  template <class Then>
+  void route_chunk(std::int64_t* next, std::int64_t chunk, int rows, Then then) const {
     const auto count = static_cast<int>(outboxes.size());
+    const auto* bins = reinterpret_cast<const std::uint8_t*>(parts.labels) + chunk;
     offsets leaving;
     const int leavers = list_leaving(chunk, rows, leaving);
-
-    // A counting sort by bin, so that each outbox is written in order.
-    std::array<std::uint8_t, tuning::chunk_rows> bins;
-    std::array<int, max_bins + 1> place{};
+    std::array<departure, tuning::chunk_rows> departures;
+    std::array<std::uint16_t, max_bins> sent{};
+    int routed = 0;
     for (int i = 0; i < leavers; ++i) {
-      bins[i] =
-          static_cast<std::uint8_t>(bin_of(label_at(array, bytes, first + leaving[i]), count));
-      ++place[bins[i] + 1];
+      departures[routed] = {leaving[i], sent[bins[i]]++, bins[i]};
+      routed += bins[i] != count ? 1 : 0;
     }
-    std::partial_sum(place.begin(), place.begin() + count + 1, place.begin());
-    offsets sorted;
-    for (int i = 0; i < leavers; ++i) sorted[place[bins[i]]++] = leaving[i];
 
-    for (int b = 0, from = 0; b < count; from = place[b++]) {
-      const int sent = place[b] - from;
-      for (std::size_t p = 0; p < table.planes.size() && sent > 0; ++p) {
-        const plane& column = table.planes[p];
-        gather_rows(outboxes[b].planes[p].data + next[b] * column.bytes,
-                    column.data + first * column.bytes, column.bytes, &sorted[from], sent);
+    for_each_group(table.planes, begin, [&](const plane* first, const column_group& group) {
+      for (int c = 0; c < group.count && routed > 0; ++c) {
+        const std::int64_t bytes = group.bytes;
+        const char* from = group.data[c] + chunk * bytes;
+        char* to[max_outboxes];
+        for (int b = 0; b < count; ++b) {
+          if (sent[b] > 0)
+            to[b] = outboxes[b].planes[first + c - table.planes.data()].data + next[b] * bytes;
+        }
+        with_row_copy(bytes, [&, from, bytes, routed](auto copy) {
+          for (const departure each : std::span(departures).first(routed)) {
+            copy(to[each.bin] + each.place * bytes, from + each.row * bytes);
+          }
+        });
       }
-      next[b] += sent;
-    }
+      then(group);
+    });
+    for (int b = 0; b < count; ++b) next[b] += sent[b];
   }
 };
 
@@ -126,14 +143,22 @@ void host_backend::count_labels(const job& j, const labelling& labels, table_lis
 void host_backend::route(const job& j, const labelling& labels, table_list outboxes) {
   const ranges cut(counted_.labelled, counted_.threads);
   const splitter split{j.table, labels, outboxes, parts_, counted_.rows.begin};
+  const plan p(counted_.rows, parts_.plan);
+  // A lone thread slides each chunk while it is in the cache. Rows that a callable added lie
+  // beyond.
+  const bool at_once = counted_.threads == 1 && p.rows == counted_.labelled;
   for_each_index(counted_.threads, cut.count(), [&](std::int64_t i) {
     range_counts next = parts_.ranges[i];
     for_each_chunk(cut.first(i), cut.last(i), [&](std::int64_t chunk, int size) {
-      split.route_chunk(next.rows, chunk, size);
+      const row_range moving{std::max(chunk, p.first_dropped), chunk + size};
+      if (moving.begin >= moving.end) return;
+      const std::int64_t to = p.before(p.keeps(), moving.begin);
+      split.route_chunk(next.rows, chunk, size, [&](const column_group& columns) {
+        if (at_once) pack(columns, p.keeps(), moving, columns.row(to), ending::loose);
+      });
     });
   });
-  const plan p(counted_.rows, parts_.plan);
-  slide_kept(j.table, p);
+  if (!at_once) slide_kept(j.table, p);
   finish(j, p);
 }
 

@@ -6,10 +6,10 @@
 namespace keepif::detail::gpu {
 
 struct tuning_values {
-  shape move{256, 4};  // the kernels that take tiles through shared memory
+  shape move{256, 4};  // the kernels that move rows
   shape plan{256, 6};
   shape count{256, 4};
-  shape gather{256, 6};  // the kernels that look rows up in a plan
+  shape gather{256, 6};  // the kernel that writes index maps
   shape single{32, 1};   // those that have work for one thread
 
   // Fewer blocks share a multiprocessor where each would get less shared memory than this.
@@ -28,7 +28,7 @@ struct tuning_values {
   // A split has thinner bands while that leaves its tiles this long.
   int split_tile_rows = 2048;
 
-  // From this many words, a warp copies a row by itself, and shifts it into whole vectors.
+  // From this many words, a warp copies a row by itself.
   int long_row_words = 128;
 
   // Reading only the kept rows of a column pays while their fraction is below
@@ -77,9 +77,10 @@ struct tuning_values {
   // compares several keys at once.
   int narrow_row_bytes = 3;
   int large_narrow_table_bytes = 12 << 20;
-  // A sweep has no bands, so wider tables than this take a plan.
-  int sweep_row_bytes = 256;
-  int sweep_strips = 24;
+  // Tables with wider rows than this take a plan, as do all but small ones with more strips.
+  int sweep_row_bytes = 2048;
+  int sweep_strips = 32;
+  int small_table_bytes = 4 << 20;
   // So do callables that need more local memory than this in a sweep, where registers are few.
   int sweep_local_bytes = 64;
 };

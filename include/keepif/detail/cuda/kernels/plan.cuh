@@ -59,7 +59,7 @@ __device__ mask_word test_words(const Function& function, std::int64_t first, in
       bool passed[unroll];
 #pragma unroll
       for (int k = 0; k < unroll; ++k) {
-        passed[k] = exists(k) && test_row(function, function.arrays, row + k * word_bits);
+        passed[k] = exists(k) && test_row<false>(function, function.arrays, row + k * word_bits);
       }
 #pragma unroll
       for (int k = 0; k < unroll; ++k) {

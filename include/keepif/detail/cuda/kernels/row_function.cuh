@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include <keepif/detail/labelling.hpp>
@@ -17,9 +18,32 @@ struct builtin {};
 template <class Function>
 inline constexpr bool runs_users_code = !std::derived_from<decltype(Function::callable), builtin>;
 
-// What the callable says of a row. `arrays` are its inputs, in global or in shared memory. Kernels
+// An argument of a callable, in its place.
+template <class Element, bool Copied>
+struct argument {
+  Element& place;
+
+  __device__ Element& get() { return place; }
+};
+
+// Or a copy that is written back. The compiler must assume that a store to one column changes the
+// others, so an update in global memory would otherwise wait for each of its loads in turn.
+template <class Element>
+  requires(sizeof(Element) <= 16 && std::is_trivially_copy_constructible_v<Element> &&
+           std::is_trivially_copy_assignable_v<std::remove_const_t<Element>>)
+struct argument<Element, true> {
+  Element& place;
+  Element copy = place;
+
+  __device__ Element& get() { return copy; }
+  __device__ ~argument() {
+    if constexpr (!std::is_const_v<Element>) place = copy;
+  }
+};
+
+// What the callable says of a row. `arrays` are its inputs, in global memory or `OnChip`. Kernels
 // apply `keep` themselves, to whole words of results.
-template <class Callable, class... Elements, class Index, std::size_t... I>
+template <bool OnChip, class Callable, class... Elements, class Index, std::size_t... I>
 __device__ bool test_row(const row_function<Callable, Elements...>& function,
                          [[maybe_unused]] void* const* arrays, Index row,
                          std::index_sequence<I...> /*each*/) {
@@ -28,13 +52,15 @@ __device__ bool test_row(const row_function<Callable, Elements...>& function,
   } else {
     auto& callable = for_many_threads<Elements&...>(function.callable);
     require_effective_update<decltype(callable), Elements...>();
-    return static_cast<bool>(callable(static_cast<Elements*>(arrays[I])[row]...));
+    constexpr bool copies = !OnChip && !(std::is_const_v<Elements> && ...);
+    return static_cast<bool>(
+        callable(argument<Elements, copies>{static_cast<Elements*>(arrays[I])[row]}.get()...));
   }
 }
 
-template <class Function, class Index>
+template <bool OnChip, class Function, class Index>
 __device__ bool test_row(const Function& function, void* const* arrays, Index row) {
-  return test_row(function, arrays, row, std::make_index_sequence<Function::inputs>{});
+  return test_row<OnChip>(function, arrays, row, std::make_index_sequence<Function::inputs>{});
 }
 
 template <class Callable, class Map>

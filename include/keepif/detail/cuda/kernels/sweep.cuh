@@ -95,7 +95,7 @@ class swept_tile {
 #pragma unroll
       for (int k = 0; k < unroll; ++k) {
         if (j + k < own_rows_.rows) {
-          some |= mask_word{test_row(function, inputs, own_rows_.first + j + k)} << k;
+          some |= mask_word{test_row<true>(function, inputs, own_rows_.first + j + k)} << k;
         }
       }
       keep_ |= some << j;

@@ -77,18 +77,20 @@ inline constexpr int unroll_for =
     sizeof(Word) > 4 ? tuning.gather_unroll / 2 : tuning.gather_unroll;
 
 // Writes out[i] = read(i), a cache line at a time.
-template <int Unroll, class Word, class Read>
+template <int Unroll, bool Shared = false, class Word, class Read>
 __device__ void fill(team workers, Word* out, int words, Read read) {
   transfer<Unroll>(workers, skew(out) / static_cast<int>(sizeof(Word)), words, read, [&](int i) {
-    return [at = opaque_global(out + i)](int k, Word value) { at[k] = value; };
+    return [at = Shared ? opaque_shared(out + i) : opaque_global(out + i)](int k, Word value) {
+      at[k] = value;
+    };
   });
 }
 
 // What is known of the place that copy_bytes writes to.
 enum class bytes_to : std::uint8_t { global, shared, global_of_same_skew };
 
-// Copies bytes between any addresses. It stores whole vectors, each shifted together from the
-// aligned words of the source, and single bytes at the two ends.
+// Copies bytes between any addresses. The two ends go as single bytes, and the rest as aligned
+// words, which are shifted together from two of the source if they must be.
 template <bytes_to To>
 __device__ void copy_bytes(team workers, char* to, const char* from, int bytes) {
   const int lag = To == bytes_to::global_of_same_skew ? 0 : (skew(from) - skew(to)) & 15;
@@ -101,23 +103,22 @@ __device__ void copy_bytes(team workers, char* to, const char* from, int bytes) 
   const char of_head = has_head ? from[lane_index()] : 0;
   const char of_tail = has_tail ? from[at_tail] : 0;
 
-  auto* out = reinterpret_cast<uint4*>(to + head);
-  const auto write = [&](int i) {
-    return [at = To == bytes_to::shared ? opaque_shared(out + i) : opaque_global(out + i)](
-               int k, uint4 value) { at[k] = value; };
-  };
-  const int lead = skew(out) / 16;
+  const auto* in = reinterpret_cast<const std::uint32_t*>(from + head - lag % 4);
   if (vectors > 0 && lag == 0) {
-    const auto* in = reinterpret_cast<const uint4*>(from + head);
-    transfer<unroll_for<uint4>>(workers, lead, vectors, [&](int i) { return in[i]; }, write);
+    fill<unroll_for<uint4>, To == bytes_to::shared>(
+        workers, reinterpret_cast<uint4*>(to + head), vectors,
+        [&](int i) { return reinterpret_cast<const uint4*>(in)[i]; });
+  } else if (vectors > 0 && lag % 4 == 0) {
+    fill<unroll_for<std::uint32_t>, To == bytes_to::shared>(
+        workers, reinterpret_cast<std::uint32_t*>(to + head), 4 * vectors,
+        [&](int i) { return in[i]; });
   } else if (vectors > 0) {
-    const auto* in = reinterpret_cast<const std::uint32_t*>(from + head - lag % 4);
-    const auto read = [&, bits = lag % 4 * 8](int i) {
-      const std::uint32_t* w = in + 4 * i;
-      return uint4{shift_pair(w[0], w[1], bits), shift_pair(w[1], w[2], bits),
-                   shift_pair(w[2], w[3], bits), shift_pair(w[3], w[bits == 0 ? 3 : 4], bits)};
-    };
-    transfer<unroll_for<uint4>>(workers, lead, vectors, read, write);
+    fill<unroll_for<uint4> / 2, To == bytes_to::shared>(
+        workers, reinterpret_cast<uint4*>(to + head), vectors, [&, bits = lag % 4 * 8](int i) {
+          const std::uint32_t* w = in + 4 * i;
+          return uint4{shift_pair(w[0], w[1], bits), shift_pair(w[1], w[2], bits),
+                       shift_pair(w[2], w[3], bits), shift_pair(w[3], w[4], bits)};
+        });
   }
   if (has_head) to[lane_index()] = of_head;
   if (has_tail) to[at_tail] = of_tail;
@@ -182,16 +183,19 @@ __device__ void stage_rows(team workers, char* to, int rows, int row_bytes, unsi
     const auto per_row = static_cast<int>(row_bytes / sizeof(Word));
     const divisor by_row(per_row);
     Word* out = opaque_shared(reinterpret_cast<Word*>(to));
-#pragma unroll 2
-    for (int i = workers.rank * warp_size + lane_index(); i < rows * per_row;
-         i += workers.size * warp_size) {
+    const auto source = [&](int i) {
       const int row = by_row.quotient(i);
-      const Word* in = reinterpret_cast<const Word*>(from(row)) + (i - row * per_row);
-      if constexpr (sizeof(Word) >= 4) {
-        start_copy<sizeof(Word)>(out + i, in);
-      } else {
-        out[i] = *in;
+      return reinterpret_cast<const Word*>(from(row)) + (i - row * per_row);
+    };
+    if constexpr (sizeof(Word) >= 4) {
+#pragma unroll 2
+      for (int i = workers.rank * warp_size + lane_index(); i < rows * per_row;
+           i += workers.size * warp_size) {
+        start_copy<sizeof(Word)>(out + i, source(i));
       }
+    } else {
+      fill<tuning.gather_unroll / 2, true>(workers, out, rows * per_row,
+                                           [&](int i) { return *source(i); });
     }
   });
 }
@@ -245,11 +249,11 @@ __device__ inline void gather_rows(team workers, char* out, const char* staged,
 
 // Copies row from(i) to row to(i), wherever they are; there is at least one. `alignment` is the or
 // of all that the addresses are made from.
-template <class From, class To>
+template <bool Wide = true, class From, class To>
 __device__ void copy_rows(team workers, int rows, int row_bytes, unsigned alignment, From from,
                           To to) {
   alignment |= row_bytes;
-  if (copy_if_long<bytes_to::global>(workers, rows, row_bytes, alignment, from, to)) return;
+  if (Wide && copy_if_long<bytes_to::global>(workers, rows, row_bytes, alignment, from, to)) return;
   with_word(alignment, [&](auto word) {
     using Word = decltype(word);
     const auto per_row = static_cast<int>(row_bytes / sizeof(Word));

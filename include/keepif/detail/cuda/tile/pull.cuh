@@ -17,7 +17,7 @@ struct pull_job {
 };
 
 // Moves row source(i) to row job.to + i, once the tiles that `peers` watches have loaded it.
-template <bool Sliced, class Source>
+template <bool Wide, class Source>
 __device__ void pull(const strip_list& strips, const pull_job& job, handshake& peers,
                      Source source) {
   for (int first = job.strips.first; first < job.strips.last;) {
@@ -35,14 +35,14 @@ __device__ void pull(const strip_list& strips, const pull_job& job, handshake& p
 
     __syncthreads();  // the stage is free, and the sources are listed
     for_each_strip([&](team workers, view column, char* staged, int bytes) {
-      stage_rows<Sliced>(workers, staged, job.rows, bytes, column.alignment(),
-                         [&](int i) { return column.row(source(i)); });
+      stage_rows<Wide>(workers, staged, job.rows, bytes, column.alignment(),
+                       [&](int i) { return column.row(source(i)); });
     });
     commit_copies();
     peers.exchange(part.last);
     for_each_strip([&](team workers, view column, char* staged, int bytes) {
       const view to = column.from(job.to);
-      if (!Sliced || static_cast<int>(to.pitch) == bytes) {
+      if (!Wide || static_cast<int>(to.pitch) == bytes) {
         copy_bytes<bytes_to::global_of_same_skew>(workers, to.data, staged, job.rows * bytes);
       } else {
         copy_rows(

@@ -7,8 +7,8 @@
 namespace keepif::detail::gpu {
 
 // Stores stage `part`, which must be free to be stored, and then moves the strips up to `last`.
-template <bool Sliced, class Route>
-__device__ void slide(const tile<Sliced>& rows, stage part, int last, handshake& peers, int runs,
+template <bool Wide, class Route>
+__device__ void slide(const tile<Wide>& rows, stage part, int last, handshake& peers, int runs,
                       Route route) {
   for (;;) {
     rows.store(part, runs, route);

@@ -48,9 +48,9 @@ struct strip_list {
   }
 };
 
-// Whether rows are better shifted into vectors than copied in the words that `alignment` allows.
+// Whether rows are better copied one by one than together, in the words that `alignment` allows.
 KEEPIF_HOST_DEVICE inline bool is_long_row(std::int64_t bytes, unsigned alignment) {
-  return alignment % 16 != 0 && bytes >= tuning.long_row_words * (alignment & -alignment);
+  return bytes >= tuning.long_row_words * ((alignment | 8) & -(alignment | 8));
 }
 
 // The host knows only the capacity, so the kernel cuts the live rows into tiles by these limits.

@@ -130,8 +130,9 @@ struct stage {
   }
 };
 
-// `Sliced` says whether a strip can be narrower than its pitch.
-template <bool Sliced>
+// Only in a `Wide` kernel can a strip be a slice of its rows, or be repeated. That code takes
+// registers, so other tables get kernels without it.
+template <bool Wide>
 struct tile {
   const strip_list& strips;
   std::int64_t first;  // row
@@ -173,11 +174,11 @@ struct tile {
       const view from = source(s);
       const int bytes = strips.bytes(s);
       char* to = staged(part, s);
-      if (!Sliced || static_cast<int>(from.pitch) == bytes) {
+      if (!Wide || static_cast<int>(from.pitch) == bytes) {
         stage_bytes(workers, to, from.data, rows * bytes);
       } else {
-        stage_rows<Sliced>(workers, to, rows, bytes, from.alignment(),
-                           [&](int row) { return from.row(row); });
+        stage_rows<Wide>(workers, to, rows, bytes, from.alignment(),
+                         [&](int row) { return from.row(row); });
       }
     });
     commit_copies();
@@ -199,7 +200,7 @@ struct tile {
         if (out.rows == 0) continue;
         const team these = i == 0 ? workers : team{workers.rank >> split, workers.size >> split};
         const std::uint16_t* list = opaque_shared(tile_list() + out.from);
-        if (!Sliced || static_cast<int>(out.to.pitch) == bytes) {
+        if (!Wide || static_cast<int>(out.to.pitch) == bytes) {
           gather_rows(these, out.to.data, from, list, out.rows, bytes);
         } else {
           copy_rows(

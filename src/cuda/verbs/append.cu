@@ -68,14 +68,16 @@ append_rows(const __grid_constant__ append_args args) {
         [&](int s) { return item.column(args.move, s).from(first); },
         [&](int s) { return item.target(args.move, args.targets, s).from(start.to + first); });
   }
-  own.leave_early([&](std::int64_t /*sum*/) {
+  const auto commit = [&](std::int64_t /*sum*/) {
     if (start.stopped) {
       stop_verb(args.move.memory.state->errors, start.stopped_before, &args.source, 1,
                 [&](int /*table*/) { return start.check(args); });
     } else if (args.commits) {
       args.table.count.store(start.to + start.rows);
     }
-  });
+  };
+  if (start.blocks > 1) return own.leave_early(commit);
+  if (mover::is_leader()) commit(0);
 }
 
 const move_kernel append_kernel{{append_rows<false>, tuning.move},

@@ -17,12 +17,28 @@ namespace {
 
 using offsets = std::array<std::uint16_t, tuning::chunk_rows>;
 
-// A row of a chunk that goes to an outbox.
-struct departure {
-  std::uint16_t row;
-  std::uint16_t place;  // among those that the chunk sends there
-  std::uint32_t bin;
-};
+using bin_counts = std::array<std::uint16_t, max_bins>;
+
+// Adds each of `bins` to its counter, and calls body(i, the old values from row i on). Rows go
+// eight at a time, with their loads ahead of their stores: many servers hold back each load until
+// the addresses of all earlier stores are known.
+template <std::size_t Step = 8, class Body>
+void count_bins(std::span<const std::uint8_t> bins, bin_counts& counters, Body body,
+                std::size_t i = 0) {
+  for (; i + Step <= bins.size(); i += Step) {
+    std::array<std::uint16_t, Step> found;
+    for (std::size_t k = 0; k < Step; ++k) found[k] = bins[i + k];
+    for (std::uint16_t& each : found) each = counters[each]++;
+    body(i, found);
+  }
+  if constexpr (Step > 1) count_bins<1>(bins, counters, body, i);
+}
+
+bin_counts count_bins(std::span<const std::uint8_t> bins) {
+  bin_counts counters{};
+  count_bins(bins, counters, [](std::size_t /*first*/, const auto& /*places*/) {});
+  return counters;
+}
 
 // Goes through a split's rows a chunk at a time. Chunks count from the first tested row.
 struct splitter {
@@ -35,6 +51,11 @@ struct splitter {
   // Lists the rows of a chunk that leave, and returns their number.
   int list_leaving(std::int64_t chunk, int rows, offsets& leaving) const {
     return side{parts.plan.mask, ~std::uint64_t{0}}.list(chunk, chunk + rows, leaving.data());
+  }
+
+  // Where the bins of those rows are kept between the passes.
+  [[nodiscard]] std::uint8_t* bins_of(std::int64_t chunk) const {
+    return reinterpret_cast<std::uint8_t*>(parts.labels) + chunk;
   }
 
   // Writes a chunk's part of the mask and the bins of its rows that leave, and adds those to
@@ -56,16 +77,24 @@ struct splitter {
     offsets leaving;
     const auto count = static_cast<int>(outboxes.size());
     const auto leavers = std::span(leaving).first(list_leaving(chunk, rows, leaving));
-    auto* bin = reinterpret_cast<std::uint8_t*>(parts.labels) + chunk;
+    if (leavers.empty()) return;
+    std::uint8_t* bins = bins_of(chunk);
     with_key_width(bytes, [&]<class Bits>(Bits /*width*/) {
-      for (const int row : leavers) {
-        const auto label = as_label(reinterpret_cast<const Bits*>(array)[row]);
-        ++counts.rows[*bin++ = static_cast<std::uint8_t>(bin_of(label, count))];
-        if (!is_good_label(label, count) && !counts.error) [[unlikely]] {
-          counts.error = {errc::bad_label, first + row, label, count};
-        }
+      const auto label = [values = reinterpret_cast<const Bits*>(array)](int row) {
+        return as_label(values[row]);
+      };
+      const auto is_good = [label, count](int row) { return is_good_label(label(row), count); };
+      bool all_good = true;
+      for (std::uint8_t* out = bins; const int row : leavers) {
+        all_good &= is_good(row);
+        *out++ = static_cast<std::uint8_t>(bin_of(label(row), count));
       }
+      if (all_good || counts.error) return;
+      const int row = *std::ranges::find_if_not(leavers, is_good);
+      counts.error = {errc::bad_label, first + row, label(row), count};
     });
+    const bin_counts found = count_bins({bins, leavers.size()});
+    for (int bin = 0; bin <= count; ++bin) counts.rows[bin] += found[bin];
   }
 
   // Copies a chunk's rows to the outboxes' rows `next`, and advances those. It calls then(columns)
@@ -73,31 +102,29 @@ struct splitter {
   template <class Then>
   void route_chunk(std::int64_t* next, std::int64_t chunk, int rows, Then then) const {
     const auto count = static_cast<int>(outboxes.size());
-    const auto* bins = reinterpret_cast<const std::uint8_t*>(parts.labels) + chunk;
     offsets leaving;
-    const int leavers = list_leaving(chunk, rows, leaving);
-    std::array<departure, tuning::chunk_rows> departures;
-    std::array<std::uint16_t, max_bins> sent{};
-    int routed = 0;
-    for (int i = 0; i < leavers; ++i) {
-      departures[routed] = {leaving[i], sent[bins[i]]++, bins[i]};
-      routed += bins[i] != count ? 1 : 0;
-    }
+    const std::span bins(bins_of(chunk), list_leaving(chunk, rows, leaving));
+
+    // A counting sort by bin, so that each outbox is written in order.
+    const bin_counts sent = count_bins(bins);
+    bin_counts place;
+    std::exclusive_scan(sent.begin(), sent.begin() + count + 1, place.begin(), 0);
+    offsets sorted;
+    count_bins(bins, place,
+               [&]<std::size_t Size>(std::size_t i, const std::array<std::uint16_t, Size>& places) {
+                 std::array<std::uint16_t, Size> some;
+                 std::copy_n(&leaving[i], Size, some.begin());
+                 for (std::size_t k = 0; k < Size; ++k) sorted[places[k]] = some[k];
+               });
 
     for_each_group(table.planes, begin, [&](const plane* first, const column_group& group) {
-      for (int c = 0; c < group.count && routed > 0; ++c) {
-        const std::int64_t bytes = group.bytes;
-        const char* from = group.data[c] + chunk * bytes;
-        char* to[max_outboxes];
-        for (int b = 0; b < count; ++b) {
-          if (sent[b] > 0)
-            to[b] = outboxes[b].planes[first + c - table.planes.data()].data + next[b] * bytes;
+      const std::ptrdiff_t index = first - table.planes.data();
+      for (int b = 0; b < count && !bins.empty(); ++b) {
+        for (int c = 0; c < group.count && sent[b] > 0; ++c) {
+          gather_rows(outboxes[b].planes[index + c].data + next[b] * group.bytes,
+                      group.data[c] + chunk * group.bytes, group.bytes, &sorted[place[b] - sent[b]],
+                      sent[b]);
         }
-        with_row_copy(bytes, [&, from, bytes, routed](auto copy) {
-          for (const departure each : std::span(departures).first(routed)) {
-            copy(to[each.bin] + each.place * bytes, from + each.row * bytes);
-          }
-        });
       }
       then(group);
     });
@@ -144,9 +171,10 @@ void host_backend::route(const job& j, const labelling& labels, table_list outbo
   const ranges cut(counted_.labelled, counted_.threads);
   const splitter split{j.table, labels, outboxes, parts_, counted_.rows.begin};
   const plan p(counted_.rows, parts_.plan);
-  // A lone thread slides each chunk while it is in the cache. Rows that a callable added lie
-  // beyond.
-  const bool at_once = counted_.threads == 1 && p.rows == counted_.labelled;
+  // If the rows that leave touch most cache lines, a lone thread slides each chunk while it has
+  // them. Rows that a callable added lie beyond the chunks.
+  const bool at_once = counted_.threads == 1 && p.rows == counted_.labelled &&
+                       p.drops().share * tuning::sparse_ratio > 1;
   for_each_index(counted_.threads, cut.count(), [&](std::int64_t i) {
     range_counts next = parts_.ranges[i];
     for_each_chunk(cut.first(i), cut.last(i), [&](std::int64_t chunk, int size) {

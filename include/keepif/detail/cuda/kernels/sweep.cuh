@@ -143,7 +143,7 @@ class swept_tile {
     if (pulls) [[unlikely]] {
       const std::uint16_t* list = tile_list() + unmoved_;
       pull<false>(args_.strips,
-                  {{first_stage_.last, last},
+                  {{first_stage_.last, args_.strips.count},
                    kept() - unmoved_,
                    to + unmoved_,
                    rows_.stage_offset(),

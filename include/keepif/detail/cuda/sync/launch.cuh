@@ -84,9 +84,7 @@ class launch {
   __device__ void leave_early(Commit commit) {
     if (own_.tag == last_tag) return;
     left_ = true;
-    if (!Block::is_leader()) return;
-    if (!Guards && own_.tag == 0 && own_.blocks == 1) return commit(own_.sum);
-    depart(commit);
+    if (Block::is_leader()) depart(commit);
   }
 
   // In the last block out, the leader calls commit(sum of what all brought). If no block left

@@ -100,8 +100,10 @@ __device__ void copy_bytes(team workers, char* to, const char* from, int bytes) 
   const int at_tail = head + vectors * 16 + lane_index();
   const bool has_head = workers.rank == workers.size - 1 && lane_index() < head;
   const bool has_tail = workers.rank == workers.size - 1 && at_tail < bytes;
-  const char of_head = has_head ? from[lane_index()] : 0;
-  const char of_tail = has_tail ? from[at_tail] : 0;
+  // From global memory, the ends share their trip with the rest.
+  constexpr bool early = To != bytes_to::global_of_same_skew;
+  const char of_head = early && has_head ? from[lane_index()] : 0;
+  const char of_tail = early && has_tail ? from[at_tail] : 0;
 
   const auto* in = reinterpret_cast<const std::uint32_t*>(from + head - lag % 4);
   if (vectors > 0 && lag == 0) {
@@ -120,8 +122,8 @@ __device__ void copy_bytes(team workers, char* to, const char* from, int bytes) 
                        shift_pair(w[2], w[3], bits), shift_pair(w[3], w[4], bits)};
         });
   }
-  if (has_head) to[lane_index()] = of_head;
-  if (has_tail) to[at_tail] = of_tail;
+  if (has_head) to[lane_index()] = early ? of_head : from[lane_index()];
+  if (has_tail) to[at_tail] = early ? of_tail : from[at_tail];
 }
 
 // Copies the rows with a warp for each and returns true, if they are long for their alignment.

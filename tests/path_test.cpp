@@ -65,8 +65,8 @@ TEST_F(PathOnGpu, Sweeps) {
 
 TEST_F(PathOnGpu, CompactByAPlan) {
   const trial_options mapped{.old_to_new = true};
-  EXPECT_EQ(of(verb::compact, floats(7), 100'000, 90, mapped), (paths{plan, slide}));
-  EXPECT_EQ(of(verb::compact, floats(7), 100'000, 2, mapped), (paths{plan, pull}));
+  EXPECT_EQ(of(verb::compact, floats(3), 100'000, 90, mapped), (paths{plan, slide}));
+  EXPECT_EQ(of(verb::compact, floats(3), 100'000, 2, mapped), (paths{plan, pull}));
   EXPECT_EQ(of(verb::compact, floats(40), 100'000, 90), (paths{plan, slide, bands}));
   EXPECT_EQ(of(verb::compact, floats(70), 10'000, 90),
             (paths{plan, slide, bands, several_launches}));

@@ -23,9 +23,10 @@ band_rule::band_rule(const device_shape& device, const budget& room, const table
   // Two bands are held back for what is left over from the others.
   const std::int64_t wanted = std::clamp<std::int64_t>(
       device.move_blocks * KNOB(band_waves) / tiles, 1, std::max(most_bands - 2, 1));
-  band_bytes =
-      std::max<std::int64_t>(t.row_bytes / wanted + widest / 2,
-                             std::max<std::int64_t>(KNOB(band_bytes), widest + widest / 2));
+  band_bytes = std::max<std::int64_t>(
+      t.row_bytes / wanted + widest / 2,
+      std::max<std::int64_t>(KNOB(band_bytes) * std::max(least_strips / tuning.band_strips, 1),
+                             widest + widest / 2));
   band_bytes = std::max(band_bytes, t.row_bytes / std::max(most_bands - 2, 1) + widest);
   const auto most =
       std::clamp<std::int64_t>(cuda::ceil_div(strips, wanted), least_strips, max_strips);
@@ -101,7 +102,9 @@ int band_cutter::next_bytes() const {
 band_cutter::repetition band_cutter::repeatable() const {
   const int most = std::min(most_repeated_strips, rule_.most_strips);
   const std::int64_t each = slices();
-  if (rule_.most_bands < 2 || column().run * each - done_ <= most) return {};
+  if (rule_.most_bands < 2 ||
+      column().run * each - done_ <= std::max(most, rule_.most_strips - strips_.count))
+    return {};
   const bool by_slice = each > most;
   if (!by_slice && done_ % each != 0) return {};
   const std::int64_t unit_strips = by_slice ? 1 : each;

@@ -38,8 +38,11 @@ int budget::shortest_tile(const table_view& t) const {
 }
 
 int budget::slice_bytes(const table_view& t, int entry_bytes) const {
-  const int most = (pool_bytes - line_bytes) / shortest_tile(t) - entry_bytes;
-  if (t.widest() <= most) return most;
+  int most = (pool_bytes - line_bytes) / shortest_tile(t) - entry_bytes;
+  const std::int64_t fine = std::max<std::int64_t>(t.capacity() * t.row_bytes / KNOB(table_slices),
+                                                   KNOB(min_slice_bytes));
+  if (t.widest() <= std::min<std::int64_t>(most, 2 * fine)) return most;
+  most = static_cast<int>(std::min<std::int64_t>(most, fine));
   // Slices that start on whole sectors, or at least whole words, are copied faster.
   int unit = 32;
   while (unit > most) unit /= 2;

@@ -1,30 +1,20 @@
 // Writes the index maps of a plan.
-#include <array>
-#include <numeric>
+#include <algorithm>
 
 #include "backend.hpp"
-#include "simd/simd.hpp"
 
 namespace keepif::detail::cpu {
 
 namespace {
 
-// Writes the indices of the kept rows in [first, last), by compressing a chunk's offsets.
+// Writes the indices of the kept rows in [first, last).
 template <class Index>
 void list_kept(const plan& p, std::int64_t first, std::int64_t last, Index* out) {
-  std::array<std::uint16_t, tuning::chunk_rows> offsets;
-  std::ranges::iota(offsets, 0);
   for_each_chunk(first, last, [&](std::int64_t chunk, int rows) {
-    std::uint16_t kept[tuning::chunk_rows + simd::vector_rows];
-    char* end = reinterpret_cast<char*>(kept);
-    const std::int64_t words =
-        simd::compress({column_group::of(reinterpret_cast<char*>(offsets.data()), 2), 0, rows / 64},
-                       p.mask + chunk / 64, 0, end);
+    row_list kept;
     out = std::transform(
-        kept, reinterpret_cast<std::uint16_t*>(end), out,
+        kept.begin(), kept.begin() + side{p.mask, 0}.list(chunk, chunk + rows, kept), out,
         [base = static_cast<Index>(p.begin + chunk)](Index offset) { return base + offset; });
-    p.keeps().for_each(chunk + words * 64, chunk + rows,
-                       [&](std::int64_t row) { *out++ = p.begin + row; });
   });
 }
 

@@ -34,11 +34,11 @@ char* pack_runs(const column_group& from, side chosen, row_range rows, char* to)
 // For few rows, whose list the columns share.
 char* pack_listed(const column_group& from, side chosen, row_range rows, char* to) {
   for_each_chunk(rows.begin, rows.end, [&](std::int64_t first, int size) {
-    std::uint16_t offsets[tuning::chunk_rows];
+    row_list offsets;
     const int count = chosen.list(first, first + size, offsets);
     for (int c = 0; c < from.count; ++c) {
-      gather_rows(from.alongside(c, to), from.data[c] + first * from.bytes, from.bytes, offsets,
-                  count);
+      gather_rows(from.alongside(c, to), from.data[c] + first * from.bytes, from.bytes,
+                  offsets.data(), count);
     }
     to += count * from.bytes;
   });

@@ -52,6 +52,25 @@ std::int64_t write_sums(std::int64_t rows, const plan_memory& memory) {
 
 }  // namespace
 
+int side::list(std::int64_t first, std::int64_t last, row_list& offsets) const {
+  std::uint16_t* out = offsets.data();
+  std::int64_t done = 0;
+  if (first % 64 == 0 && last - first <= tuning::chunk_rows && share * tuning::sparse_ratio > 1) {
+    static constinit row_list all = [] {
+      row_list numbers{};
+      std::ranges::iota(numbers, 0);
+      return numbers;
+    }();
+    const auto column = column_group::of(reinterpret_cast<char*>(all.data()), sizeof *out);
+    auto* end = reinterpret_cast<char*>(out);
+    done = 64 * simd::compress({column, 0, (last - first) / 64}, mask + first / 64, flip, end);
+    out = reinterpret_cast<std::uint16_t*>(end);
+  }
+  for_each(first + done, last,
+           [&](std::int64_t row) { *out++ = static_cast<std::uint16_t>(row - first); });
+  return static_cast<int>(out - offsets.data());
+}
+
 plan::plan(row_range tested, const plan_memory& memory)
     : begin(tested.begin),
       rows(tested.end - tested.begin),

@@ -1,14 +1,19 @@
 // The plan: a keep bit for each tested row.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
 #include <keepif/detail/selection.hpp>
 
 #include "core/job.hpp"
+#include "simd/simd.hpp"
+#include "tuning.hpp"
 
 namespace keepif::detail::cpu {
+
+using row_list = std::array<std::uint16_t, tuning::chunk_rows + simd::vector_rows>;
 
 // The kept or the dropped rows of a plan. Rows count from the first that was tested.
 struct side {
@@ -27,13 +32,9 @@ struct side {
     }
   }
 
-  // Lists its rows in [first, last) by their distance from `first`, and returns their number.
-  int list(std::int64_t first, std::int64_t last, std::uint16_t* offsets) const {
-    int count = 0;
-    for_each(first, last,
-             [&](std::int64_t row) { offsets[count++] = static_cast<std::uint16_t>(row - first); });
-    return count;
-  }
+  // Lists its rows in [first, last), at most a chunk of them, by their distance from `first`.
+  // Returns their number.
+  int list(std::int64_t first, std::int64_t last, row_list& offsets) const;
 
   [[nodiscard]] std::uint64_t word(std::int64_t index) const { return mask[index] ^ flip; }
 

@@ -54,7 +54,7 @@ struct leavers {
   std::int64_t before = 0;
   std::int64_t count = 0;
   bool sparse = false;  // and so they are listed
-  std::uint16_t offsets[tuning::sparse_rows];
+  row_list offsets;
 };
 
 // One share of a slide.
@@ -167,7 +167,7 @@ class slider {
       listed_.rows = rows;
       listed_.before = way_.rank(leaving, rows.begin);
       listed_.count = way_.rank(leaving, rows.end) - listed_.before;
-      listed_.sparse = listed_.count <= tuning::sparse_rows &&
+      listed_.sparse = listed_.count <= tuning::chunk_rows &&
                        listed_.count * tuning::sparse_ratio <= rows.end - rows.begin;
       if (listed_.sparse) leaving.list(rows.begin, rows.end, listed_.offsets);
     }
@@ -181,7 +181,8 @@ class slider {
                                           : aside_.spill + index * aside_.spill_pitch;
       to += before * column.pitch + what.offset;
       if (sparse) {
-        gather_rows(to, column.row(rows.begin), column.bytes, offsets, static_cast<int>(count));
+        gather_rows(to, column.row(rows.begin), column.bytes, offsets.data(),
+                    static_cast<int>(count));
       } else {
         pack(column, leaving, rows, to, ending::exact);
       }

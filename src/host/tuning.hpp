@@ -24,9 +24,7 @@ inline constexpr std::int64_t max_part_bytes = 256 << 10;
 
 // Where two sides of a plan are packed, this much of a column stays in the cache for the second.
 inline constexpr std::int64_t block_bytes = 32 << 10;
-// A side with at most this many rows in such a block, and one in `sparse_ratio`, is listed and
-// gathered.
-inline constexpr int sparse_rows = 1024;
+// A side with under one row in this many is listed and gathered.
 inline constexpr int sparse_ratio = 10;
 
 // A thread's share may be this much smaller or larger, if it can then start with a column.

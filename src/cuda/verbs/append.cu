@@ -1,4 +1,6 @@
 // Copies one table behind another. Blocks wait for no other, so they need no tickets.
+#include <numeric>
+
 #include <keepif/detail/cuda/kernels/first_pass.cuh>
 
 #include "cuda/copy_tile.cuh"
@@ -101,6 +103,9 @@ void device_backend::append(const table_view& to, const table_view& from, native
         static_cast<int>(std::max<std::int64_t>(whole_words(short_rows), tiles.core_rows));
     args.targets.aim(cut, args.move.strips.count, {&to, 1});
     args.commits = cut.finished();
+    // Bands differ in size, so a block that takes several items must not always get the same one.
+    const bool full = blocks == device_.move_blocks;
+    while (full && std::gcd(blocks, args.move.bands.count) > 1) --blocks;
     run(append_kernel.suiting(cut), {blocks, 0, stream}, &args);
   });
   if (args.commits) return;

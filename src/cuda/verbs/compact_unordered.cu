@@ -7,13 +7,16 @@ namespace keepif::detail::gpu {
 
 namespace {
 
+// It shares its strips between warps as the movers do.
+static_assert(tuning.fill.threads == tuning.move.threads);
+
 // Half of the threads find holes, and the other half the rows for them.
 constexpr int finders = mover::threads / 2;
 constexpr int most_holes = finders * tuning.holes_each;
 
 // Here a tile is adjacent holes.
 template <bool Wide>
-KEEPIF_KERNEL(tuning.move)
+KEEPIF_KERNEL(tuning.fill)
 fill_holes(const __grid_constant__ move_args args) {
   __shared__ lookup_start start;
   const launch<mover> own(args.memory, start, [&] { start.read(args.memory); }, warm(args));
@@ -56,7 +59,7 @@ fill_holes(const __grid_constant__ move_args args) {
   }
 }
 
-const move_kernel fill_kernel{{fill_holes<false>, tuning.move}, {fill_holes<true>, tuning.move}};
+const move_kernel fill_kernel{{fill_holes<false>, tuning.fill}, {fill_holes<true>, tuning.fill}};
 
 }  // namespace
 
@@ -66,17 +69,19 @@ void device_backend::compact_unordered(const job& j, const selection& selector) 
   move_args args;
   args.memory = parts_.memory;
   // It posts no status.
-  const band_rule rule(device_, {device_.pool_bytes(0), max_capacity}, j.table);
+  const budget room{device_.pool_bytes(0), max_capacity};
+  const band_rule rule(device_, room, j.table, room.slice_bytes(j.table), max_capacity,
+                       KNOB(fill_strips));
   for (band_cutter cut(j.table, rule, args); cut.next();) {
     const auto bytes = static_cast<int>(cut.widest_band().row_bytes);
-    args.tiles.min_rows = std::clamp(tuning.min_fill_bytes / bytes, 1, finders);
+    args.tiles.min_rows = std::clamp(KNOB(min_fill_bytes) / bytes, 1, finders);
     // So that a strip's words can be counted, as copy_rows does.
     args.tiles.max_rows =
-        std::clamp(rows_that_fit(device_.pool_bytes(0), cut.widest_strip()), finders, most_holes);
+        std::clamp(rows_that_fit(room.pool_bytes, cut.widest_strip()), finders, most_holes);
     // No more than half of the rows can be holes.
     const std::int64_t items =
         (j.table.capacity() / 2 / args.tiles.min_rows + 1) * args.bands.count;
-    const auto blocks = std::min<std::int64_t>(items, device_.resident_blocks(tuning.move));
+    const auto blocks = std::min<std::int64_t>(items, device_.resident_blocks(tuning.fill));
     run(fill_kernel.suiting(cut), {static_cast<int>(blocks), 0, j.stream}, &args);
   }
   write_maps(j, arrangement::unordered);

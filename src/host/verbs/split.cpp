@@ -15,8 +15,6 @@ namespace keepif::detail::cpu {
 
 namespace {
 
-using offsets = std::array<std::uint16_t, tuning::chunk_rows>;
-
 using bin_counts = std::array<std::uint16_t, max_bins>;
 
 // Adds each of `bins` to its counter, and calls body(i, the old values from row i on). Rows go
@@ -49,8 +47,8 @@ struct splitter {
   std::int64_t begin;
 
   // Lists the rows of a chunk that leave, and returns their number.
-  int list_leaving(std::int64_t chunk, int rows, offsets& leaving) const {
-    return side{parts.plan.mask, ~std::uint64_t{0}}.list(chunk, chunk + rows, leaving.data());
+  int list_leaving(std::int64_t chunk, int rows, row_list& leaving) const {
+    return side{parts.plan.mask, ~std::uint64_t{0}}.list(chunk, chunk + rows, leaving);
   }
 
   // Where the bins of those rows are kept between the passes.
@@ -74,7 +72,7 @@ struct splitter {
     const key_test stays{0, static_cast<std::uint64_t>(stay), 0, true};
     test_keys(array, bytes, stays, rows, parts.plan.mask + chunk / 64);
 
-    offsets leaving;
+    row_list leaving;
     const auto count = static_cast<int>(outboxes.size());
     const auto leavers = std::span(leaving).first(list_leaving(chunk, rows, leaving));
     if (leavers.empty()) return;
@@ -84,12 +82,13 @@ struct splitter {
         return as_label(values[row]);
       };
       const auto is_good = [label, count](int row) { return is_good_label(label(row), count); };
-      bool all_good = true;
+      std::uint64_t highest = 0;  // counting from `discard`, so that a lower label wraps
       for (std::uint8_t* out = bins; const int row : leavers) {
-        all_good &= is_good(row);
-        *out++ = static_cast<std::uint8_t>(bin_of(label(row), count));
+        const auto found = label(row);
+        highest = std::max(highest, static_cast<std::uint64_t>(found) - discard);
+        *out++ = static_cast<std::uint8_t>(bin_of(found, count));
       }
-      if (all_good || counts.error) return;
+      if (std::cmp_less(highest, count - discard) || counts.error) return;
       const int row = *std::ranges::find_if_not(leavers, is_good);
       counts.error = {errc::bad_label, first + row, label(row), count};
     });
@@ -102,14 +101,14 @@ struct splitter {
   template <class Then>
   void route_chunk(std::int64_t* next, std::int64_t chunk, int rows, Then then) const {
     const auto count = static_cast<int>(outboxes.size());
-    offsets leaving;
+    row_list leaving;
     const std::span bins(bins_of(chunk), list_leaving(chunk, rows, leaving));
 
     // A counting sort by bin, so that each outbox is written in order.
     const bin_counts sent = count_bins(bins);
     bin_counts place;
     std::exclusive_scan(sent.begin(), sent.begin() + count + 1, place.begin(), 0);
-    offsets sorted;
+    row_list sorted;
     count_bins(bins, place,
                [&]<std::size_t Size>(std::size_t i, const std::array<std::uint16_t, Size>& places) {
                  std::array<std::uint16_t, Size> some;

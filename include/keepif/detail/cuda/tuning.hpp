@@ -3,6 +3,10 @@
 
 #include <keepif/detail/cuda/arch/kernel.hpp>
 
+#ifndef HOLES  // TEMP
+#define HOLES 11
+#define FILL_BLOCKS 4
+#endif
 namespace keepif::detail::gpu {
 
 struct tuning_values {
@@ -10,7 +14,8 @@ struct tuning_values {
   shape plan{256, 6};
   shape count{256, 4};
   shape gather{256, 6};  // the kernel that writes index maps
-  shape single{32, 1};   // those that have work for one thread
+  shape fill{256, FILL_BLOCKS};
+  shape single{32, 1};  // those that have work for one thread
 
   // Fewer blocks share a multiprocessor where each would get less shared memory than this.
   int min_pool_bytes = 30 << 10;
@@ -22,11 +27,15 @@ struct tuning_values {
   int tiny_tile_rows = 128;
 
   // The least that a band holds of a row, and the work items that a large table has for each block.
-  int band_strips = 8;
-  int band_bytes = 64;
+  int band_strips = 4;
+  int band_bytes = 32;
   int band_waves = 8;
   // A split has thinner bands while that leaves its tiles this long.
-  int split_tile_rows = 2048;
+  int split_tile_rows = 1024;
+
+  // Wide rows of a small table are sliced finer, into about this many slices in all.
+  int table_slices = 16'384;
+  int min_slice_bytes = 512;
 
   // From this many words, a warp copies a row by itself.
   int long_row_words = 128;
@@ -42,7 +51,9 @@ struct tuning_values {
   // Reading this many words of the mask costs less.
   int select_looks = 12;
   // The most holes that a thread finds at a time; odd, to spread the threads over the banks.
-  int holes_each = 11;
+  int holes_each = HOLES;
+  // Each band finds the holes anew, so it has at least this many strips.
+  int fill_strips = 12;
   // The least that a block copies into holes at a time, in bytes.
   int min_fill_bytes = 4096;
   // The most kept rows that a block finds at a time.

@@ -34,6 +34,10 @@ TYPED_TEST(Shapes, LongRowsOfEveryAlignment) {
   try_shape<TypeParam>({{131, 3}, {258, 6}, {516, 4}, {1032, 8}, {1729}, {3459, 5}}, 500, 487);
 }
 
+TYPED_TEST(Shapes, ShortRowsOfEveryAlignment) {
+  try_shape<TypeParam>({{2, 1}, {3, 2}, {4, 3}, {5}, {6, 2}, {7, 1}, {65}, {101}}, 3001, 3001);
+}
+
 TYPED_TEST(Shapes, VeryManyPlanes) {
   try_shape<TypeParam>({{4, 0, 5003}, {8}}, 50, 45);
   try_shape<TypeParam>({{1, 1, 301}, {2, 0, 67}, {8, 0, 33}}, 9000, 8999);

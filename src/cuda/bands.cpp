@@ -22,10 +22,10 @@ band_rule::band_rule(const device_shape& device, const budget& room, const table
   for (const plane& p : columns_of(t)) strips += p.run * cuda::ceil_div(p.bytes, slice_bytes);
   // Two bands are held back for what is left over from the others.
   const std::int64_t wanted = std::clamp<std::int64_t>(
-      device.move_blocks * KNOB(band_waves) / tiles, 1, std::max(most_bands - 2, 1));
+      device.move_blocks * tuning.band_waves / tiles, 1, std::max(most_bands - 2, 1));
   band_bytes = std::max<std::int64_t>(
       t.row_bytes / wanted + widest / 2,
-      std::max<std::int64_t>(KNOB(band_bytes) * std::max(least_strips / tuning.band_strips, 1),
+      std::max<std::int64_t>(tuning.band_bytes * std::max(least_strips / tuning.band_strips, 1),
                              widest + widest / 2));
   band_bytes = std::max(band_bytes, t.row_bytes / std::max(most_bands - 2, 1) + widest);
   const auto most =

@@ -44,7 +44,7 @@ struct band_rule {
 
   // Bands grow from `least_strips` as far as a full table leaves enough of them for every block.
   band_rule(const device_shape& device, const budget& room, const table_view& t, int slice,
-            std::int64_t bands, int least_strips = KNOB(band_strips));
+            std::int64_t bands, int least_strips = tuning.band_strips);
   band_rule(const device_shape& device, const budget& room, const table_view& t)
       : band_rule(device, room, t, room.slice_bytes(t), max_capacity) {}
 };

@@ -39,8 +39,8 @@ int budget::shortest_tile(const table_view& t) const {
 
 int budget::slice_bytes(const table_view& t, int entry_bytes) const {
   int most = (pool_bytes - line_bytes) / shortest_tile(t) - entry_bytes;
-  const std::int64_t fine = std::max<std::int64_t>(t.capacity() * t.row_bytes / KNOB(table_slices),
-                                                   KNOB(min_slice_bytes));
+  const std::int64_t fine = std::max<std::int64_t>(t.capacity() * t.row_bytes / tuning.table_slices,
+                                                   tuning.min_slice_bytes);
   if (t.widest() <= std::min<std::int64_t>(most, 2 * fine)) return most;
   most = static_cast<int>(std::min<std::int64_t>(most, fine));
   // Slices that start on whole sectors, or at least whole words, are copied faster.
@@ -68,13 +68,13 @@ tiling make_tiling(const device_shape& device, const budget& room, const payload
   const auto rows_within = [&](std::int64_t rows, int low) {
     return static_cast<int>(std::clamp<std::int64_t>(rows, low, max_rows));
   };
-  const std::int64_t worthwhile = KNOB(min_tile_bytes) / std::max<std::int64_t>(load.row_bytes, 1);
+  const std::int64_t worthwhile = tuning.min_tile_bytes / std::max<std::int64_t>(load.row_bytes, 1);
 
   tiling result{};
   const auto spread = cuda::round_up(load.capacity / device.multiprocessors + 1, word_bits);
   result.min_rows = rows_within(
       std::min(whole_words(worthwhile),
-               std::clamp<std::int64_t>(spread, KNOB(tiny_tile_rows), KNOB(min_tile_rows))),
+               std::clamp<std::int64_t>(spread, tuning.tiny_tile_rows, tuning.min_tile_rows)),
       word_bits);
   result.core_rows =
       rows_within(rows_that_fit(room.pool_bytes, load.row_bytes, load.strips), result.min_rows);

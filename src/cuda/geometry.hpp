@@ -11,12 +11,6 @@
 
 #include "core/paths.hpp"
 
-#include <cstdlib>
-#define KNOB(name)                                                          \
-  ([] {                                                                     \
-    static const int v = getenv(#name) ? atoi(getenv(#name)) : tuning.name; \
-    return v;                                                               \
-  }())  // TEMP
 namespace keepif::detail::gpu {
 
 // What the tuning values come to on one device.

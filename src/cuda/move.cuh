@@ -31,8 +31,7 @@ struct move_start : membership {
     // A core block always takes part, so it can draw in the same trip that fetches the summary.
     control& state = *args.memory.state;
     const bool core = block_index() < args.core_blocks;
-    const unsigned long long drawn = core ? draw_ticket(state) : 0;
-    const std::uint32_t current = next_tag(state);
+    const drawn_ticket drawn = core ? draw_ticket(state) : drawn_ticket{};
     const pass_summary found = state.summary;
 
     const moving_rows moving = choose(found);
@@ -40,15 +39,15 @@ struct move_start : membership {
     const int each = min(level_tile_rows(args.tiles, rows), moving.longest_tile);
     const std::uint32_t all = tiles_in(rows, each) * args.bands.count;
     if (!take_part(max(static_cast<int>(min(all, gridDim.x)), args.core_blocks))) return false;
-    const unsigned long long own = core ? drawn : draw_ticket(state);
-    ticket = own;
+    const drawn_ticket own = core ? drawn : draw_ticket(state);
+    ticket = own.number();
     sum = 0;
-    tag = current;
+    tag = own.tag();
     summary = found;
     first = moving.first;
     rows_per_tile = each;
     items = all;
-    item = work_item<Wide>::at(args.bands, static_cast<std::uint32_t>(own));
+    item = work_item<Wide>::at(args.bands, static_cast<std::uint32_t>(own.number()));
     return true;
   }
 
@@ -69,19 +68,17 @@ struct move_start : membership {
   }
 };
 
-// Calls body() for each item that the block draws, and leaves. It must run mover::release, as every
-// handshake does.
+// Calls body() for each item that the block draws, and leaves.
 template <bool Wide, class Body>
 __device__ void move_items(launch<mover>& own, const move_args& args, move_start<Wide>& start,
                            Body body) {
   if (own.spare()) return;
+  if (start.one_wave()) own.leave_by_ticket();
   own.for_each_ticket(
       [&](unsigned long long ticket) {
         if (ticket >= start.items) return false;
         body();
-        if (!start.one_wave()) return true;
-        own.leave_early();  // while its stores are on their way
-        return false;
+        return !start.one_wave();
       },
       [&](unsigned long long ticket) {
         start.item = work_item<Wide>::at(args.bands, static_cast<std::uint32_t>(ticket));

@@ -50,8 +50,8 @@ bool prepare_sweep(const device_shape& device, const budget& room, const job& j,
                            bytes > tuning.large_narrow_table_bytes;
   // A sweep has no bands, and no way with long rows that are not whole words.
   const bool wide =
-      moves && (t.row_bytes > KNOB(sweep_row_bytes) ||
-                (load.strips > KNOB(sweep_strips) && args.written == 0 &&
+      moves && (t.row_bytes > tuning.sweep_row_bytes ||
+                (load.strips > tuning.sweep_strips && args.written == 0 &&
                  bytes > tuning.small_table_bytes) ||
                 std::ranges::any_of(
                     t.planes.first(std::min<std::size_t>(t.planes.size(), max_strips)),

@@ -98,7 +98,7 @@ void device_backend::append(const table_view& to, const table_view& from, native
   tiling& tiles = args.move.tiles;
   const band_rule rule(device_, room, from);
   for_each_move(from, room, rule, args.move, [&](const band_cutter& cut, int blocks) {
-    const std::int64_t short_rows = KNOB(copy_tile_bytes) / cut.widest_band().row_bytes;
+    const std::int64_t short_rows = tuning.copy_tile_bytes / cut.widest_band().row_bytes;
     tiles.max_rows =
         static_cast<int>(std::max<std::int64_t>(whole_words(short_rows), tiles.core_rows));
     args.targets.aim(cut, args.move.strips.count, {&to, 1});

@@ -7,16 +7,13 @@ namespace keepif::detail::gpu {
 
 namespace {
 
-// It shares its strips between warps as the movers do.
-static_assert(tuning.fill.threads == tuning.move.threads);
-
 // Half of the threads find holes, and the other half the rows for them.
 constexpr int finders = mover::threads / 2;
 constexpr int most_holes = finders * tuning.holes_each;
 
 // Here a tile is adjacent holes.
 template <bool Wide>
-KEEPIF_KERNEL(tuning.fill)
+KEEPIF_KERNEL(tuning.move)
 fill_holes(const __grid_constant__ move_args args) {
   __shared__ lookup_start start;
   const launch<mover> own(args.memory, start, [&] { start.read(args.memory); }, warm(args));
@@ -27,11 +24,10 @@ fill_holes(const __grid_constant__ move_args args) {
   const plan_reader reader{args.memory, start.summary};
   const std::int64_t settled = reader.destination(start.summary.kept);
   const std::int64_t holes = start.summary.kept - settled;
-  // The same number of tiles for every block.
-  const int sharing = max(static_cast<int>(gridDim.x) / args.bands.count, 1);
-  const std::int64_t wanted =
-      std::int64_t{tiles_in(max(holes, std::int64_t{1}), sharing * args.tiles.max_rows)} * sharing;
-  const int step = max(static_cast<int>(ceil_div(holes, wanted)), args.tiles.min_rows);
+  // About the same number of tiles for every block.
+  const float for_each = __fdividef(static_cast<float>(holes), args.tiles.blocks);
+  const float level = __fdividef(for_each, floorf(__fdividef(for_each, args.tiles.max_rows)) + 1);
+  const int step = min(max(static_cast<int>(level) + 1, args.tiles.min_rows), args.tiles.max_rows);
   const int each = ceil_div(step, finders) | 1;
 
   std::int64_t listed = -1;
@@ -59,7 +55,7 @@ fill_holes(const __grid_constant__ move_args args) {
   }
 }
 
-const move_kernel fill_kernel{{fill_holes<false>, tuning.fill}, {fill_holes<true>, tuning.fill}};
+const move_kernel fill_kernel{{fill_holes<false>, tuning.move}, {fill_holes<true>, tuning.move}};
 
 }  // namespace
 
@@ -71,17 +67,18 @@ void device_backend::compact_unordered(const job& j, const selection& selector) 
   // It posts no status.
   const budget room{device_.pool_bytes(0), max_capacity};
   const band_rule rule(device_, room, j.table, room.slice_bytes(j.table), max_capacity,
-                       KNOB(fill_strips));
+                       tuning.fill_strips);
   for (band_cutter cut(j.table, rule, args); cut.next();) {
     const auto bytes = static_cast<int>(cut.widest_band().row_bytes);
-    args.tiles.min_rows = std::clamp(KNOB(min_fill_bytes) / bytes, 1, finders);
+    args.tiles.min_rows = std::clamp(tuning.min_fill_bytes / bytes, 1, finders);
     // So that a strip's words can be counted, as copy_rows does.
     args.tiles.max_rows =
         std::clamp(rows_that_fit(room.pool_bytes, cut.widest_strip()), finders, most_holes);
     // No more than half of the rows can be holes.
     const std::int64_t items =
         (j.table.capacity() / 2 / args.tiles.min_rows + 1) * args.bands.count;
-    const auto blocks = std::min<std::int64_t>(items, device_.resident_blocks(tuning.fill));
+    const auto blocks = std::min<std::int64_t>(items, device_.resident_blocks(tuning.move));
+    args.tiles.blocks = std::max(static_cast<int>(blocks) / args.bands.count, 1);
     run(fill_kernel.suiting(cut), {static_cast<int>(blocks), 0, j.stream}, &args);
   }
   write_maps(j, arrangement::unordered);

@@ -110,7 +110,7 @@ enum decision : int { pending, spills, all_running };  // NOLINT(performance-enu
 __device__ void decide(control& state, std::uint32_t tiles) {
   bool all = false;
   for (int poll = 0; poll < tuning.start_polls && !all; ++poll) {
-    all = load_relaxed(state.ticket) >= tiles;
+    all = drawn_ticket{load_relaxed(state.tickets)}.number() >= tiles;
   }
   may_stall();
   atomic(state.decision).store(all ? all_running : spills, cuda::memory_order_relaxed);

@@ -75,7 +75,7 @@ __device__ void route_tile(const route_args& args, const move_start<Wide>& start
   const thread_rows own(rows.rows);
   const mask_word stays = own.load(move.memory.mask + passed / word_bits);
   routes.read(split, *move.memory.state, start.summary.segment_size, item.tile, rows.rows);
-  if (routes.shift == 0 && routes.kept == rows.rows) return mover::release();
+  if (routes.shift == 0 && routes.kept == rows.rows) return;
 
   // If the sort fits behind the first stage, that is loaded meanwhile.
   const stage part = rows.stage_from(item.strips.first, item.strips.last);
@@ -133,7 +133,7 @@ device_backend::split_cut device_backend::cut_for_split(const job& j, table_list
   budget room{all.pool_bytes, std::min(all.tiles, parts_.tile_count_slots / (count + 1))};
   // A warp stores its strips' runs one after another, so a small table gets a warp for each run.
   const std::int64_t strips =
-      std::ssize(t.planes) * (t.capacity() / KNOB(split_tile_rows) + 1) / device_.move_blocks + 1;
+      std::ssize(t.planes) * (t.capacity() / tuning.split_tile_rows + 1) / device_.move_blocks + 1;
   band_rule rule(device_, all, t, room.slice_bytes(t), max_capacity,
                  static_cast<int>(std::min<std::int64_t>(strips, tuning.band_strips)));
   rule.most_strips = std::min(max_strips, max_targets / std::max(count, 1));

@@ -3,10 +3,6 @@
 
 #include <keepif/detail/cuda/arch/kernel.hpp>
 
-#ifndef HOLES  // TEMP
-#define HOLES 11
-#define FILL_BLOCKS 4
-#endif
 namespace keepif::detail::gpu {
 
 struct tuning_values {
@@ -14,8 +10,7 @@ struct tuning_values {
   shape plan{256, 6};
   shape count{256, 4};
   shape gather{256, 6};  // the kernel that writes index maps
-  shape fill{256, FILL_BLOCKS};
-  shape single{32, 1};  // those that have work for one thread
+  shape single{32, 1};   // those that have work for one thread
 
   // Fewer blocks share a multiprocessor where each would get less shared memory than this.
   int min_pool_bytes = 30 << 10;
@@ -51,11 +46,11 @@ struct tuning_values {
   // Reading this many words of the mask costs less.
   int select_looks = 12;
   // The most holes that a thread finds at a time; odd, to spread the threads over the banks.
-  int holes_each = HOLES;
+  int holes_each = 11;
   // Each band finds the holes anew, so it has at least this many strips.
-  int fill_strips = 12;
+  int fill_strips = 24;
   // The least that a block copies into holes at a time, in bytes.
-  int min_fill_bytes = 4096;
+  int min_fill_bytes = 1024;
   // The most kept rows that a block finds at a time.
   int pull_rows = 512;
 

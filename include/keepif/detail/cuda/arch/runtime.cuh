@@ -61,17 +61,6 @@ static inline int launch_kernel(const kernel& self, const grid& on, bool early, 
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
-  static const int carve = getenv("carve") ? atoi(getenv("carve")) : 0;  // TEMP
-  if (carve && on.pool_bytes == 0) {
-    static const void* seen[256];
-    static int n;
-    bool f = false;
-    for (int i = 0; i < n; ++i) f |= seen[i] == self.function;
-    if (!f) {
-      seen[n++] = self.function;
-      cudaFuncSetAttribute(self.function, cudaFuncAttributePreferredSharedMemoryCarveout, carve);
-    }
-  }  // TEMP
   const cudaLaunchConfig_t config{
       dim3(on.blocks), dim3(self.block.threads), static_cast<std::size_t>(on.pool_bytes), on.stream,
       &overlap,        early ? 1U : 0U};

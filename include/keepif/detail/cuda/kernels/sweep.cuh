@@ -31,14 +31,13 @@ struct sweep_start : membership {
       return;
     }
     control& state = *args.memory.state;
-    const unsigned long long drawn = draw_ticket(state);
-    const std::uint32_t current = next_tag(state);
+    const drawn_ticket drawn = draw_ticket(state);
     const bool failed = load_relaxed(state.errors.failed) != 0;
     const row_range found = args.table.read();
     if (Guards)
       store_relaxed(&state.running.table, reinterpret_cast<unsigned long long>(count.data));
 
-    static_cast<membership&>(*this) = {drawn, 0, current, limits.core_blocks};
+    static_cast<membership&>(*this) = {drawn.number(), 0, drawn.tag(), limits.core_blocks};
     stopped = failed || !args.table.holds(found);
     rows = stopped ? row_range{} : found;
     // The same as the general case, in the fewest instructions: a small table waits for each one.

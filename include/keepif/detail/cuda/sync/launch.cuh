@@ -29,13 +29,18 @@ struct membership {
   }
 };
 
-// atomicAdd, because atomic_ref's generic addressing holds up the loads that follow it.
-__device__ inline unsigned long long draw_ticket(control& state) {
-  return atomicAdd(&state.ticket, 1);
-}
+// The counter of tickets also holds the tag of the launch before, so that one draw gives both.
+struct drawn_ticket {
+  static constexpr int tag_at = 48;
+  unsigned long long counter;
 
-__device__ inline std::uint32_t next_tag(const control& state) {
-  return load_relaxed(state.last_used_tag) + 1;
+  [[nodiscard]] __device__ unsigned long long number() const { return counter % (1ULL << tag_at); }
+  [[nodiscard]] __device__ std::uint32_t tag() const { return (counter >> tag_at) + 1; }
+};
+
+// atomicAdd, because atomic_ref's generic addressing holds up the loads that follow it.
+__device__ inline drawn_ticket draw_ticket(control& state) {
+  return {atomicAdd(&state.tickets, 1)};
 }
 
 // Every thread of the block calls each function. `Guards` says that the kernel runs a user's
@@ -63,7 +68,7 @@ class launch {
     __shared__ unsigned long long next;
     for (unsigned long long ticket = own_.ticket; body(ticket); ticket = next) {
       __syncthreads();
-      if (Block::is_leader()) drawn(next = draw_ticket(state()));
+      if (Block::is_leader()) drawn(next = draw_ticket(state()).number());
       __syncthreads();
     }
   }
@@ -105,8 +110,15 @@ class launch {
     return last;
   }
 
-  __device__ void leave_early() {
-    leave_early([](std::int64_t /*sum*/) {});
+  // If each block draws one ticket and there is nothing to commit, the last ticket marks the last
+  // block, and none need wait for the counter of departures. `leave` must be called here too.
+  __device__ void leave_by_ticket() {
+    if (own_.tag == last_tag) return;
+    left_ = true;
+    if (Block::is_leader() && own_.ticket + 1 == static_cast<unsigned>(own_.blocks)) {
+      may_stall();
+      reset_tickets();
+    }
   }
 
   __device__ bool leave() {
@@ -125,6 +137,11 @@ class launch {
 
   [[nodiscard]] __device__ control& state() const { return *memory_.state; }
 
+  __device__ void reset_tickets() const {
+    const unsigned long long used = own_.tag == last_tag ? 0 : own_.tag;
+    atomic(state().tickets).store(used << drawn_ticket::tag_at, cuda::memory_order_relaxed);
+  }
+
   template <class Commit>
   __device__ bool depart(Commit commit) const {
     constexpr auto relaxed = cuda::memory_order_relaxed;
@@ -140,10 +157,7 @@ class launch {
       atomic(state().running.table).store(0, relaxed);
       if ((all & running_verb::refused_bit) != 0) atomic(state().errors.failed).store(1, relaxed);
     }
-    if (own_.tag != 0) {
-      atomic(state().ticket).store(0, relaxed);
-      atomic(state().last_used_tag).store(own_.tag == last_tag ? 0 : own_.tag, relaxed);
-    }
+    if (own_.tag != 0) reset_tickets();
     return true;
   }
 

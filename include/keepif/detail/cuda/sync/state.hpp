@@ -33,11 +33,10 @@ struct pass_summary {
 
 // All zero is the starting state. What every block updates or polls has a cache line to itself.
 struct control {
-  alignas(line_bytes) unsigned long long ticket;
+  alignas(line_bytes) unsigned long long tickets;  // see drawn_ticket
   running_verb running;
   alignas(line_bytes) int decision;  // partition's: see there
-  alignas(line_bytes) std::uint32_t last_used_tag;
-  error_record errors;
+  alignas(line_bytes) error_record errors;
   alignas(line_bytes) pass_summary summary;
   std::int64_t outbox_rows[max_outboxes];  // before the verb
   std::int64_t count_copy;                 // from before a callable added rows

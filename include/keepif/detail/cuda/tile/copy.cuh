@@ -202,28 +202,28 @@ __device__ void stage_rows(team workers, char* to, int rows, int row_bytes, unsi
   });
 }
 
-// Writes out[i] = in[source(i)]. Words under four bytes are stored four bytes at a time.
-template <class Word, class Source>
-__device__ void gather_words(team workers, Word* out, const Word* in, int words, Source source) {
+// Writes out[i + k] = in[near(i)(k)]. Words under four bytes are stored four bytes at a time; for
+// others, k is always 0.
+template <class Word, class Near>
+__device__ void gather_words(team workers, Word* out, const Word* in, int words, Near near) {
   constexpr int size = sizeof(Word);
   if constexpr (size >= 4) {
-    fill<unroll_for<Word>>(workers, out, words, [&](int i) { return in[source(i)]; });
+    fill<unroll_for<Word>>(workers, out, words, [&](int i) { return in[near(i)(0)]; });
   } else {
     constexpr int pack = 4 / size;
     const int head = min(words, (-skew(out) & 3) / size);
     const int packs = (words - head) / pack;
     auto* packed = reinterpret_cast<std::uint32_t*>(out + head);
     const auto read_pack = [&](int i) {
+      const auto source = near(head + i * pack);
       std::uint32_t value = 0;
 #pragma unroll
-      for (int k = 0; k < pack; ++k) {
-        value |= std::uint32_t{in[source(head + i * pack + k)]} << (8 * size * k);
-      }
+      for (int k = 0; k < pack; ++k) value |= std::uint32_t{in[source(k)]} << (8 * size * k);
       return value;
     };
     if (packs > 0) fill<tuning.gather_unroll / pack>(workers, packed, packs, read_pack);
     const int i = lane_index() < head ? lane_index() : lane_index() + packs * pack;
-    if (workers.rank == workers.size - 1 && i < words) out[i] = in[source(i)];
+    if (workers.rank == workers.size - 1 && i < words) out[i] = in[near(i)(0)];
   }
 }
 
@@ -233,17 +233,29 @@ __device__ inline void gather_rows(team workers, char* out, const char* staged,
                                    const std::uint16_t* list, int rows, int row_bytes) {
   with_word(skew(out) | skew(staged) | row_bytes, [&](auto word) {
     using Word = decltype(word);
-    const auto gather = [&](int words, auto source) {
+    const auto gather = [&](int words, auto near) {
       gather_words(workers, reinterpret_cast<Word*>(out), reinterpret_cast<const Word*>(staged),
-                   words, source);
+                   words, near);
     };
     if (row_bytes == sizeof(Word)) {
-      gather(rows, [&](int i) { return list[i]; });
-    } else {
-      const auto per_row = static_cast<int>(row_bytes / sizeof(Word));
-      gather(rows * per_row, [&, by_row = divisor(per_row)](int i) {
-        const int row = by_row.quotient(i);
-        return i + (list[row] - row) * per_row;
+      return gather(rows, [&](int i) { return [=](int k) { return list[i + k]; }; });
+    }
+    const auto per_row = static_cast<int>(row_bytes / sizeof(Word));
+    const divisor by_row(per_row);
+    const auto source = [=](int i) {
+      const int row = by_row.quotient(i);
+      return i + (list[row] - row) * per_row;
+    };
+    if (sizeof(Word) > 1 || per_row == 2) {
+      return gather(rows * per_row, [=](int i) { return [=](int k) { return source(i + k); }; });
+    }
+    // Four bytes lie in two rows at most, so two look-ups serve them.
+    if constexpr (sizeof(Word) == 1) {
+      gather(rows * per_row, [=](int i) {
+        const int left = (by_row.quotient(i) + 1) * per_row - i;
+        const int first = source(i);
+        const int last = source(min(i + 3, rows * per_row - 1)) - 3;
+        return [=](int k) { return (k == 0 || (k < 3 && k < left) ? first : last) + k; };
       });
     }
   });

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <thread>
 
+#include "support/model.hpp"
 #include "support/paths.hpp"
 
 namespace testing_keepif {
@@ -95,6 +96,30 @@ TEST_F(Threads, AParallelCallableMayThrow) {
                std::domain_error);
   EXPECT_EQ(count, n);
   EXPECT_TRUE(id == iota<index>(n));
+}
+
+// Later parts slide into the gap that earlier ones left, which may be longer or shorter than they.
+TEST_F(Threads, AnUpdateMovesEachPartAsItIsTested) {
+  const index length = 3'500'000;
+  const std::function<bool(index)> patterns[] = {
+      [](index i) { return i % 100'003 != 5; }, [](index i) { return i % 3 != 0; },
+      [](index i) { return i > 2'200'000 || i < 7; },
+      [](index i) { return i < 1'500'000 || i % 50 == 0; }};
+  for (const auto& keeps : patterns) {
+    model_table model(false, {{{8}, {3}}, length, length});
+    model.set_column(0,
+                     tabulate<index>(length, [&](index i) { return 2 * i + (keeps(i) ? 0 : 1); }));
+    keepif::workspace own(keepif::host, model.table());
+    take_paths(own);
+    keepif::update_and_compact(own, model.table(), std::tuple{model.column<index>(0)},
+                               keepif::parallel([](index& value) { return ++value % 2 != 0; }));
+    const paths taken = take_paths(own);
+    EXPECT_TRUE(taken.contains(path::in_parts) && taken.contains(path::threads));
+    for (index& value : std::span(model.expected<index>(0), length)) ++value;
+    const decided sides(tabulate(length, keeps), length);
+    model.expect_rows(sides.kept, sides.new_count());
+    EXPECT_TRUE(model.matches());
+  }
 }
 
 TEST_F(Threads, AForkedChildDoesNotWaitForItsParentsThreads) {

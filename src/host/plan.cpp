@@ -71,13 +71,13 @@ int side::list(std::int64_t first, std::int64_t last, row_list& offsets) const {
   return static_cast<int>(out - offsets.data());
 }
 
-plan::plan(row_range tested, const plan_memory& memory)
+plan::plan(row_range tested, const plan_memory& memory, bool shifted)
     : begin(tested.begin),
       rows(tested.end - tested.begin),
       mask(memory.mask),
       sums(memory.sums),
       kept(write_sums(rows, memory)),
-      first_dropped(find(drops(), 0)) {
+      first_dropped(shifted ? 0 : find(drops(), 0)) {
   if (kept < rows)
     kept_share -= static_cast<float>(dropped()) / static_cast<float>(rows - first_dropped);
 }

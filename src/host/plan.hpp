@@ -82,8 +82,8 @@ struct plan {
   float kept_share = 1;
   std::int64_t first_dropped;  // `rows` if none is
 
-  // Writes the sums of a finished mask.
-  plan(row_range tested, const plan_memory& memory);
+  // Writes the sums of a finished mask. If rows before these were dropped, all count as moving.
+  plan(row_range tested, const plan_memory& memory, bool shifted = false);
 
   // The rows of one side before `row`.
   [[nodiscard]] std::int64_t before(side of, std::int64_t row) const;

@@ -13,6 +13,7 @@ namespace keepif::detail::cpu {
 struct track {
   const plan& p;
   bool backwards = false;
+  std::int64_t gap = 0;  // free rows before a plan that slides forwards, as if they had left
 
   [[nodiscard]] std::int64_t length() const { return p.rows - p.first_dropped; }
   [[nodiscard]] side sliding() const { return backwards ? p.drops() : p.keeps(); }
@@ -32,11 +33,13 @@ struct track {
   // The position that a row slides to.
   [[nodiscard]] std::int64_t target(std::int64_t position) const {
     const row_range passed = rows(0, position);
-    return p.before(sliding(), passed.end) - p.before(sliding(), passed.begin);
+    return p.before(sliding(), passed.end) - p.before(sliding(), passed.begin) - gap;
   }
 
   // The furthest position with at most `count` rows of one side behind it.
   [[nodiscard]] std::int64_t reach(side of, std::int64_t count) const {
+    count += of.flip == 0 ? gap : -gap;
+    if (count < 0) return 0;
     const std::int64_t all = rank(of, p.rows);
     if (count >= all) return length();
     if (backwards) return p.rows - 1 - p.find(of, unmoved(of) + all - 1 - count);

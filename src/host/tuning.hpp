@@ -21,6 +21,8 @@ inline constexpr int round_polls = 1 << 14;
 // dropped.
 inline constexpr std::int64_t min_part_bytes = 16 << 10;
 inline constexpr std::int64_t max_part_bytes = 256 << 10;
+// The same for an update on several threads, whose part should fit in the cache that they share.
+inline constexpr std::int64_t shared_part_bytes = 8 << 20;
 
 // Where two sides of a plan are packed, this much of a column stays in the cache for the second.
 inline constexpr std::int64_t block_bytes = 32 << 10;

@@ -24,6 +24,12 @@ option(KEEPIF_BUILD_BENCHMARKS "Build the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(KEEPIF_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 include(cmake/targets.cmake)
 
+# Most of the time to compile a file goes into its headers, so files are compiled together.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+endif()
+
 add_subdirectory(src)
 find_package(MPI 3.0 QUIET COMPONENTS CXX)
 if(MPI_FOUND)

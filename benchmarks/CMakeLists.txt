@@ -14,6 +14,9 @@ keepif_add_program(
   summary.cpp
   targets.cpp)
 keepif_use_openmp(keepif_benchmark)
+# In one large file, the compiler might inline less of the CPU's rivals.
+get_target_property(host_sources keepif_benchmark SOURCES)
+set_source_files_properties(${host_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(KEEPIF_CUDA)
   target_sources(
     keepif_benchmark

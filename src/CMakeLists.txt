@@ -35,7 +35,8 @@ find_package(hwy 1.0.3 CONFIG QUIET)
 if(hwy_FOUND)
   target_sources(keepif_objects PRIVATE host/simd/highway.cpp)
   target_link_libraries(keepif_objects PRIVATE hwy::hwy)
-  set_source_files_properties(host/simd/highway.cpp PROPERTIES COMPILE_DEFINITIONS HWY_WANT_AVX3_DL)
+  set_source_files_properties(host/simd/highway.cpp PROPERTIES COMPILE_DEFINITIONS HWY_WANT_AVX3_DL
+                                                               SKIP_UNITY_BUILD_INCLUSION ON)
 else()
   message(STATUS "keepif: Highway was not found, so the CPU back end uses plain loops; "
                  "install libhwy-dev for its full speed")

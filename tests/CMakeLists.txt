@@ -30,6 +30,7 @@ target_link_libraries(keepif_tests PRIVATE keepif_test_support keepif::c GTest::
 keepif_use_openmp(keepif_tests)
 if(KEEPIF_CUDA)
   target_sources(keepif_tests PRIVATE context_test.cpp per_thread_stream.cpp stream_test.cu)
+  set_source_files_properties(per_thread_stream.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 if(hwy_FOUND)
   target_link_libraries(keepif_tests PRIVATE hwy::hwy)

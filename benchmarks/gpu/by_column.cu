@@ -11,12 +11,12 @@ namespace bench {
 
 namespace {
 
-using steps = std::vector<std::function<void()>>;
+using call_list = std::vector<std::function<void()>>;
 
 constexpr const char* select_a_column = "cub select a column";
 
 // Selects each column by flags, in place or into the second buffer from row `first`.
-void add_selects(steps& all, gpu_table& t, std::int64_t& scratch, bool kept, place to,
+void add_selects(call_list& all, gpu_table& t, std::int64_t& scratch, bool kept, place to,
                  std::int64_t first) {
   std::uint8_t* flags = t.mask;
   if (flags == nullptr || !kept) {
@@ -79,7 +79,7 @@ void add_column_rivals(method_list& methods, gpu_table& t) {
   if (t.job.columns->all_planes() > 2 * max_columns)
     return add_unbuilt(methods, select_a_column, "it would make a call for each of many planes");
 
-  steps all;
+  call_list all;
   std::int64_t scratch = 0;
   const auto add = [&](const char* name, role kind, outcome result) {
     methods.push_back({name, kind, scratch,

@@ -19,7 +19,7 @@ using transposed = tile_shape<Threads, Items, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
 
 // What `prepare` does for an update, for one row.
 template <class T>
-struct negate_companions {
+struct negate_row {
   using row = cuda::std::tuple<T, T, T, T, T, T, T, T>;
 
   __device__ row operator()(const row& values) const {
@@ -48,8 +48,8 @@ void add_shapes(method_list& methods, gpu_table& t) {
 
     // CUB reads each row once, so an iterator that updates as it reads fuses the update into the
     // select.
-    const auto updated = thrust::make_transform_input_output_iterator(rows, negate_companions<T>{},
-                                                                      cuda::std::identity{});
+    const auto updated =
+        thrust::make_transform_input_output_iterator(rows, negate_row<T>{}, cuda::std::identity{});
     (add_shape<Shapes>(methods, t, std::string(swept) + ", fused", updated, true), ...);
   }
 }

@@ -10,7 +10,7 @@ target_link_options(_native PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOUR
 # A RUNPATH would hide the interpreter's own libraries. Under conda the system's older libstdc++ would
 # then be loaded, and PyTorch could no longer be imported.
 target_link_options(_native PRIVATE LINKER:--disable-new-dtags)
-set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
+set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN UNITY_BUILD OFF)
 install(TARGETS _native DESTINATION keepif COMPONENT python)
 
 # The wheel brings its own Highway.

@@ -71,8 +71,9 @@ struct in_range : builtin {
 template <class Bits>
 using comparing = row_function<in_range<Bits>, const Bits>;
 
-[[maybe_unused]] const bool loaded = preload<comparing<std::uint8_t>, comparing<std::uint16_t>,
-                                             comparing<std::uint32_t>, comparing<std::uint64_t>>();
+[[maybe_unused]] const bool comparisons_loaded =
+    preload<comparing<std::uint8_t>, comparing<std::uint16_t>, comparing<std::uint32_t>,
+            comparing<std::uint64_t>>();
 
 }  // namespace
 

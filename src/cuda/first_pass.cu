@@ -8,7 +8,7 @@ namespace keepif::detail::gpu {
 
 namespace {
 
-[[maybe_unused]] const bool loaded = preload<row_function<stayed>>();
+[[maybe_unused]] const bool mask_loaded = preload<row_function<stayed>>();
 
 erased_callable erase_mask(const scratch& memory, builtin_room& room) {
   return erase_builtin(row_function<stayed>{{{}, memory.mask, &memory.state->summary}, true, {}},

@@ -10,7 +10,7 @@ add_build_test(debugged)
 target_compile_options(keepif_debugged PRIVATE -G)
 
 add_build_test(relocatable other_file.cu)
-set_target_properties(keepif_relocatable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+set_target_properties(keepif_relocatable PROPERTIES CUDA_SEPARABLE_COMPILATION ON UNITY_BUILD OFF)
 
 set(header keepif/detail/cuda/tuning.hpp)
 file(READ ${PROJECT_SOURCE_DIR}/include/${header} tuning)

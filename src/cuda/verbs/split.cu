@@ -28,7 +28,7 @@ template <class Bits>
 using reading = label_function<read_label<Bits>, plain_labels>;
 using recalling = label_function<recall_label, plain_labels>;
 
-[[maybe_unused]] const bool loaded =
+[[maybe_unused]] const bool labels_loaded =
     preload<reading<std::uint8_t>, reading<std::uint16_t>, reading<std::uint32_t>,
             reading<std::uint64_t>, recalling>();
 

@@ -65,7 +65,8 @@ std::int64_t check_view(const view_shape& view, const row_layout& layout) {
     span += (view.extents[i] - 1) * view.strides[i];
   }
   const auto axes = std::span(storage).first(used);
-  std::ranges::sort(axes, {}, &axis::stride);
+  // GCC 13 warns wrongly of `sort` on so short an array.
+  std::ranges::partial_sort(axes, axes.end(), {}, &axis::stride);
   if (elements == view.size && has_layout(axes, layout)) return span;
 
   const auto rank = static_cast<std::size_t>(view.rank);

@@ -36,8 +36,8 @@ struct layout {
     memory.state = parts.take<control>(1);
     memory.status_slots = cuda::round_up(rows / tile_rows + 1, status_page);
     memory.status = parts.take<std::uint64_t>(memory.status_slots);
-    cleared_bytes = sizeof(control) + memory.status_slots * sizeof(std::uint64_t);
-    result = parts.take<report>(1);
+    result = parts.take<report>(1);  // it is copied to the host with its padding
+    cleared_bytes = sizeof(control) + memory.status_slots * sizeof(std::uint64_t) + sizeof(report);
     memory.mask = parts.take<mask_word>(samples * sample_words);
     memory.sample_kept = parts.take<std::uint32_t>(samples);
     memory.segment_start = parts.take<std::int64_t>(max_plan_segments);

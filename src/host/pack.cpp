@@ -84,13 +84,14 @@ std::int64_t last_covered(side chosen, std::int64_t first, std::int64_t last) {
 char* pack(const column_group& from, side chosen, row_range rows, char* to, ending tail) {
   if (from.dense()) {
     const auto bytes = static_cast<float>(from.bytes);
-    const float run_rows = simd::compresses(from.bytes)
-                               ? std::min(tuning::vector_run_rows, tuning::vector_run_bytes / bytes)
-                               : tuning::run_bytes / bytes;
+    const float least_run =
+        simd::compresses(from.bytes)
+            ? std::min(tuning::vector_run_rows, tuning::vector_run_bytes / bytes)
+            : std::min(tuning::run_rows, tuning::run_bytes / bytes);
     const float gaps = 1 - chosen.share;
     const auto length = static_cast<float>(rows.end - rows.begin);
     // The ends of a short range cannot go as vectors, which favours runs.
-    if (gaps * run_rows < 1 || gaps * length < tuning::few_gaps)
+    if (gaps * least_run < 1 || gaps * length < tuning::few_gaps)
       return pack_runs(from, chosen, rows, to);
     if (chosen.share * tuning::sparse_ratio < 1) return pack_listed(from, chosen, rows, to);
   }

@@ -40,9 +40,10 @@ inline constexpr std::int64_t min_buffer_bytes = 16 << 10;
 // A range that goes through a buffer whole should stay in its core's cache.
 inline constexpr std::int64_t buffered_range_bytes = 64 << 10;
 
-// Runs of adjacent rows are copied whole if they have this many bytes on average. Rows that the
-// vector loops can pack must reach one of the next two instead.
+// Runs of adjacent rows are copied whole if on average they have this many bytes or rows. The
+// second pair is for rows that the vector loops can pack.
 inline constexpr float run_bytes = 384;
+inline constexpr float run_rows = 24;
 inline constexpr float vector_run_bytes = 1024;
 inline constexpr float vector_run_rows = 160;
 // They are also copied whole where no more gaps than this are expected.

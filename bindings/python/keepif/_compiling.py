@@ -17,8 +17,9 @@ def untraced(function: Callable[P, R]) -> Callable[P, R]:
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
         nonlocal disabled
         if disabled is None:
-            # The compiler sets this name when it is all but loaded.
-            if "torch._dynamo" not in modules or not hasattr(modules["torch"], "_dynamo"):
+            # The compiler sets this name when it is all but loaded. `hasattr` would find it
+            # half loaded too, which a finalizer can meet.
+            if "torch._dynamo" not in modules or "_dynamo" not in vars(modules["torch"]):
                 return function(*args, **kwargs)
             # All the verbs share this code, so compiling it would soon hit the limit on variants.
             modules["torch"]._dynamo.eval_frame.skip_code(code)

@@ -180,6 +180,25 @@ def test_the_first_call_of_all_may_be_compiled(torch_xp):
     assert "keepif" not in done.stderr
 
 
+def test_a_call_while_the_compiler_is_loading():
+    pytest.importorskip("torch")
+    program = """if True:
+        import sys, keepif, numpy as np, torch
+        counts = []
+
+        class Interrupter:
+            def find_spec(self, name, *rest):
+                if name.startswith("torch._dynamo."):
+                    counts.append(keepif.compact(np.array([True, False]), [np.arange(2)]))
+
+        sys.meta_path.insert(0, Interrupter())
+        import torch._dynamo
+        assert set(counts) == {1}
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 def test_torch_can_be_imported_afterwards():
     pytest.importorskip("torch")
     program = "import sys, keepif; assert 'torch' not in sys.modules; import torch"

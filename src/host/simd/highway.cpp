@@ -251,6 +251,11 @@ std::int64_t sift(const run& keys, const key_test& range, std::uint64_t* mask, c
   return HWY_DYNAMIC_DISPATCH(sift_words)(keys, range, mask, to);
 }
 
+bool compresses(std::int64_t bytes) {
+  const std::int64_t lane = bytes % 3 == 0 ? bytes / 3 : bytes;
+  return lane <= 8 && (lane & (lane - 1)) == 0;
+}
+
 int group_size() { return HWY_DYNAMIC_DISPATCH(best_group_size)(); }
 
 std::int64_t count(const std::uint64_t* mask, std::int64_t words, std::int64_t& total) {

@@ -18,6 +18,8 @@ std::int64_t sift(const run& /*keys*/, const key_test& /*range*/, std::uint64_t*
   return 0;
 }
 
+bool compresses(std::int64_t /*bytes*/) { return false; }
+
 int group_size() { return 1; }
 
 std::int64_t count(const std::uint64_t* /*mask*/, std::int64_t /*words*/, std::int64_t& /*total*/) {

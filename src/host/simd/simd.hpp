@@ -28,10 +28,7 @@ struct run {
 };
 
 // Whether `compress` has a loop for rows of this size: one number, or three.
-constexpr bool compresses(std::int64_t bytes) {
-  const std::int64_t lane = bytes % 3 == 0 ? bytes / 3 : bytes;
-  return lane <= 8 && (lane & (lane - 1)) == 0;
-}
+bool compresses(std::int64_t bytes);
 
 // Packs the rows whose bit in `mask ^ flip` is set at `to`, and advances it. Where `to` starts at
 // or before the rows, no write reaches one that has not been read. Further columns go alongside.

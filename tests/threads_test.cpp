@@ -116,7 +116,7 @@ TEST_F(Threads, AnUpdateMovesEachPartAsItIsTested) {
     const paths taken = take_paths(own);
     EXPECT_TRUE(taken.contains(path::in_parts) && taken.contains(path::threads));
     for (index& value : std::span(model.expected<index>(0), length)) ++value;
-    const decided sides(tabulate(length, keeps), length);
+    const decided sides(tabulate(length, std::cref(keeps)), length);
     model.expect_rows(sides.kept, sides.new_count());
     EXPECT_TRUE(model.matches());
   }

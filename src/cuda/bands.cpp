@@ -21,15 +21,17 @@ band_rule::band_rule(const device_shape& device, const budget& room, const table
   std::int64_t strips = 0;
   for (const plane& p : columns_of(t)) strips += p.run * cuda::ceil_div(p.bytes, slice_bytes);
   // Two bands are held back for what is left over from the others.
-  const std::int64_t wanted = std::clamp<std::int64_t>(
-      device.move_blocks * tuning.band_waves / tiles, 1, std::max(most_bands - 2, 1));
-  band_bytes = std::max<std::int64_t>(
-      t.row_bytes / wanted + widest / 2,
-      std::max<std::int64_t>(tuning.band_bytes * std::max(least_strips / tuning.band_strips, 1),
-                             widest + widest / 2));
-  band_bytes = std::max(band_bytes, t.row_bytes / std::max(most_bands - 2, 1) + widest);
+  const std::int64_t allowed = std::max(most_bands - 2, 1);
+  const auto wanted =
+      std::clamp<std::int64_t>(device.move_blocks * tuning.band_waves / tiles, 1, allowed);
+  // A band holds whole strips, and narrow ones should join a wide one, so there is some slack.
+  const std::int64_t least_bytes =
+      tuning.band_bytes * std::max(least_strips / tuning.band_strips, 1);
+  band_bytes = std::max({least_bytes, std::max(t.row_bytes / wanted, widest) + widest / 2,
+                         t.row_bytes / allowed + widest});
   const auto most =
       std::clamp<std::int64_t>(cuda::ceil_div(strips, wanted), least_strips, max_strips);
+  // Bands get about equal numbers of strips.
   band_strips =
       static_cast<int>(strips == 0 ? 1 : cuda::ceil_div(strips, cuda::ceil_div(strips, most)));
 }

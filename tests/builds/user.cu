@@ -6,7 +6,9 @@
 #ifdef __CUDACC_RDC__
 __device__ bool is_odd(int id);
 #else
-inline __device__ bool is_odd(int id) { return id % 2 == 1; }
+namespace {
+__device__ bool is_odd(int id) { return id % 2 == 1; }
+}  // namespace
 #endif
 
 // Its alignment pads the static shared memory of every kernel in this file.

@@ -21,7 +21,8 @@ erased_callable erase_builtin(const Function& function, builtin_room& room) {
 template <class... Functions>
 bool preload() {
   builtin_room room;
-  for (const erased_callable each : {erase_builtin(Functions{}, room)...}) {
+  const erased_callable all[] = {erase_builtin(Functions{}, room)...};
+  for (const erased_callable& each : all) {
     library_kernels().push_back(each.first_pass);
     if (each.sweep != nullptr) library_kernels().push_back(each.sweep);
   }

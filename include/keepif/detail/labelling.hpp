@@ -47,6 +47,12 @@ KEEPIF_HOST_DEVICE int bin_of(Label label, int outboxes) {
 struct plain_labels {
   static constexpr const char* array_name = "the label array";
 
+  // Whether the row is known to stay, at little cost.
+  template <class T>
+  [[nodiscard]] static bool stays(T value) {
+    return as_label(value) == stay;
+  }
+
   template <class T>
   KEEPIF_HOST_DEVICE auto operator()(T value, std::int64_t /*row*/) const {
     return as_label(value);
@@ -74,7 +80,18 @@ struct eraser<host_space, label_function<Callable&, Map>> {
     auto& callable = for_host<std::int64_t>(f.callable);
     const Map map = f.map;
     auto* __restrict labels = static_cast<std::int64_t*>(results);
-    for (int i = 0; i < rows; ++i) labels[i] = map(callable(first + i), first + i);
+    // Apart from the map, a simple callable is vectorised; and so is a step in which all rows stay.
+    constexpr int step = 16;
+    int i = 0;
+    for (; i + step <= rows; i += step) {
+      std::remove_cvref_t<decltype(callable(+first))> values[step];
+      for (int k = 0; k < step; ++k) values[k] = callable(first + i + k);
+      int leaving = 0;
+      for (int k = 0; k < step; ++k) leaving |= map.stays(values[k]) ? 0 : 1;
+      for (int k = 0; k < step; ++k) labels[i + k] = stay;
+      for (int k = 0; k < step && leaving != 0; ++k) labels[i + k] = map(values[k], first + i + k);
+    }
+    for (; i < rows; ++i) labels[i] = map(callable(first + i), first + i);
   }
 
   static erased_callable erase(const function& f) {

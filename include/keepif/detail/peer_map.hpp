@@ -25,6 +25,11 @@ struct peer_map {
   unsigned long long* counters;
 
   template <class T>
+  [[nodiscard]] bool stays(T value) const {
+    return as_label(value) == rank;
+  }
+
+  template <class T>
   KEEPIF_HOST_DEVICE int operator()(T value, std::int64_t row) const {
     // In a narrower type, the rank of a large job could be taken for `discard`.
     static_assert(sizeof(T) >= 4, "keepif: a destination is a 32- or 64-bit integer");

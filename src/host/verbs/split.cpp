@@ -48,7 +48,10 @@ struct splitter {
 
   // Lists the rows of a chunk that leave, and returns their number.
   int list_leaving(std::int64_t chunk, int rows, row_list& leaving) const {
-    return side{parts.plan.mask, ~std::uint64_t{0}}.list(chunk, chunk + rows, leaving);
+    std::int64_t kept = 0;
+    const std::int64_t counted = 64 * simd::count(parts.plan.mask + chunk / 64, rows / 64, kept);
+    const float share = static_cast<float>(counted - kept) / static_cast<float>(rows);
+    return side{parts.plan.mask, ~std::uint64_t{0}, share}.list(chunk, chunk + rows, leaving);
   }
 
   // Where the bins of those rows are kept between the passes.

@@ -82,7 +82,10 @@ std::int64_t last_covered(side chosen, std::int64_t first, std::int64_t last) {
 }  // namespace
 
 char* pack(const column_group& from, side chosen, row_range rows, char* to, ending tail) {
-  if (from.dense()) {
+  // The vector loops fetch ahead and in several columns, which no other way makes up for, unless
+  // their rows are too narrow to keep up with the memory.
+  const bool vectors_win = chosen.streams && from.bytes >= 4 && simd::compresses(from.bytes);
+  if (from.dense() && !vectors_win) {
     const auto bytes = static_cast<float>(from.bytes);
     const float least_run =
         simd::compresses(from.bytes)

@@ -19,7 +19,9 @@ using row_list = std::array<std::uint16_t, tuning::chunk_rows + simd::vector_row
 struct side {
   const std::uint64_t* mask;
   std::uint64_t flip;
-  float share = 0.5;  // of the rows from the first dropped one; only a hint
+  // Hints: its share of the rows from the first dropped one, and whether they outgrow the cache.
+  float share = 0.5;
+  bool streams = false;
 
   // Calls body(row) for each of its rows in [first, last).
   template <class Body>
@@ -90,8 +92,10 @@ struct plan {
   // The row of one side that has `rank` such rows before it, or else `rows`.
   [[nodiscard]] std::int64_t find(side of, std::int64_t rank) const;
 
-  [[nodiscard]] side keeps() const { return {mask, 0, kept_share}; }
-  [[nodiscard]] side drops() const { return {mask, ~std::uint64_t{0}, 1 - kept_share}; }
+  [[nodiscard]] side keeps() const { return {mask, 0, kept_share, rows > tuning::cached_rows}; }
+  [[nodiscard]] side drops() const {
+    return {mask, ~std::uint64_t{0}, 1 - kept_share, rows > tuning::cached_rows};
+  }
   [[nodiscard]] std::int64_t dropped() const { return rows - kept; }
   [[nodiscard]] std::int64_t new_count() const { return begin + kept; }
 };

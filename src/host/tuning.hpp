@@ -48,6 +48,8 @@ inline constexpr float vector_run_bytes = 1024;
 inline constexpr float vector_run_rows = 160;
 // They are also copied whole where no more gaps than this are expected.
 inline constexpr float few_gaps = 8;
+// A plan of more rows than this is taken to come from memory.
+inline constexpr std::int64_t cached_rows = 1 << 18;
 
 // How far ahead the vector loops ask for memory: those that compare, those that shuffle, and the
 // faster AVX-512 ones.

@@ -87,7 +87,7 @@ struct eraser<host_space, label_function<Callable&, Map>> {
       std::remove_cvref_t<decltype(callable(+first))> values[step];
       for (int k = 0; k < step; ++k) values[k] = callable(first + i + k);
       int leaving = 0;
-      for (int k = 0; k < step; ++k) leaving |= map.stays(values[k]) ? 0 : 1;
+      for (const auto value : values) leaving |= map.stays(value) ? 0 : 1;
       for (int k = 0; k < step; ++k) labels[i + k] = stay;
       for (int k = 0; k < step && leaving != 0; ++k) labels[i + k] = map(values[k], first + i + k);
     }

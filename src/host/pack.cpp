@@ -10,6 +10,14 @@ namespace keepif::detail::cpu {
 
 namespace {
 
+// A caller that takes a table from memory in blocks reads each first in no order that the processor
+// could foresee. So packing one block fetches the next, which is this many bytes on.
+int next_block(const column_group& from, side chosen, row_range rows) {
+  const std::int64_t bytes = (rows.end - rows.begin) * from.pitch;
+  if (!chosen.streams) return 0;
+  return bytes <= tuning::most_block_bytes ? static_cast<int>(bytes) : 0;
+}
+
 // For long runs of adjacent rows.
 char* pack_runs(const column_group& from, side chosen, row_range rows, char* to) {
   const auto next = [&](side of, std::int64_t row) {
@@ -51,10 +59,20 @@ char* pack_column(const column_group& from, side chosen, row_range part, char* t
     const char* data = from.data[0];
     const std::int64_t pitch = from.pitch;
     char* out = to;
-    chosen.for_each(part.begin, part.end, [&, data, pitch](std::int64_t row) {
+    const auto copy_row = [&out, copy, data, pitch](std::int64_t row) {
       copy(out, data + row * pitch);
       out += pitch;
-    });
+    };
+    if (chosen.streams && from.dense() && pitch >= tuning::min_fetched_bytes) {
+      const char* ahead = data + std::max(next_block(from, chosen, part), tuning::prefetch_bytes);
+      chosen.for_each(part.begin, part.end, [=](std::int64_t row) {
+        // Twice its own bytes, which covers most of the rows that are skipped.
+        for (int line = 0; line < 2 * pitch; line += 64) fetch(ahead + row * pitch + line);
+        copy_row(row);
+      });
+    } else {
+      chosen.for_each(part.begin, part.end, copy_row);
+    }
     to = out;
   });
   return to;
@@ -98,12 +116,14 @@ char* pack(const column_group& from, side chosen, row_range rows, char* to, endi
       return pack_runs(from, chosen, rows, to);
     if (chosen.share * tuning::sparse_ratio < 1) return pack_listed(from, chosen, rows, to);
   }
-  if (const std::int64_t first = next_word(rows.begin); from.dense() && first < rows.end) {
+  if (const std::int64_t first = next_word(rows.begin);
+      from.dense() && simd::compresses(from.bytes) && first < rows.end) {
     to = pack_plainly(from, chosen, {rows.begin, first}, to);
     const std::int64_t end =
         tail == ending::exact ? last_covered(chosen, first, rows.end) : rows.end;
-    rows.begin = first + 64 * simd::compress({from, first, (end - first) / 64},
-                                             chosen.mask + first / 64, chosen.flip, to);
+    rows.begin = first + 64 * simd::compress(
+                                  {from, first, (end - first) / 64, next_block(from, chosen, rows)},
+                                  chosen.mask + first / 64, chosen.flip, to);
   }
   return pack_plainly(from, chosen, rows, to);
 }

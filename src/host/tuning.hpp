@@ -26,6 +26,8 @@ inline constexpr std::int64_t shared_part_bytes = 8 << 20;
 
 // Where two sides of a plan are packed, this much of a column stays in the cache for the second.
 inline constexpr std::int64_t block_bytes = 32 << 10;
+// A split's blocks are chunks. Those of up to this size are fetched a block ahead.
+inline constexpr std::int64_t most_block_bytes = 256 << 10;
 // A side with under one row in this many is listed and gathered.
 inline constexpr int sparse_ratio = 10;
 
@@ -42,7 +44,7 @@ inline constexpr std::int64_t buffered_range_bytes = 64 << 10;
 
 // Runs of adjacent rows are copied whole if on average they have this many bytes or rows. The
 // second pair is for rows that the vector loops can pack.
-inline constexpr float run_bytes = 384;
+inline constexpr float run_bytes = 1024;
 inline constexpr float run_rows = 24;
 inline constexpr float vector_run_bytes = 1024;
 inline constexpr float vector_run_rows = 160;
@@ -56,6 +58,8 @@ inline constexpr std::int64_t cached_rows = 1 << 18;
 inline constexpr int key_prefetch_bytes = 1024;
 inline constexpr int prefetch_bytes = 1024;
 inline constexpr int far_prefetch_bytes = 2048;
+// The plain loop asks only for rows of this size or more; for shorter ones, asking costs too much.
+inline constexpr int min_fetched_bytes = 20;
 
 // Rows that are tested, or moved one by one, at a time. A multiple of 64, and at most 65,536.
 inline constexpr int chunk_rows = 2048;

@@ -2,6 +2,7 @@
 #include "simd.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <type_traits>
 
 #include "core/key_width.hpp"
@@ -131,15 +132,15 @@ struct shuffling_packer {
 // Packs the chosen rows of the 64 from `row` on, in each column, at out + count.
 template <class T, std::size_t Columns>
 HWY_INLINE std::size_t compress_word(std::uint64_t word, const T* const (&in)[Columns],
-                                     std::size_t row, T* const (&out)[Columns], std::size_t count) {
+                                     std::size_t row, T* const (&out)[Columns], std::size_t count,
+                                     int ahead) {
   const std::conditional_t<has_compress<T>, native_packer<T>, shuffling_packer<T>> packer{};
   using unit = hn::TFromD<decltype(packer.d)>;
   const std::size_t lanes = packer.rows();
   for (std::size_t c = 0; c < Columns; ++c) {
     // Intel's AVX-512 cores do not fetch far enough ahead of stores; on AVX2 asking only costs.
     if (has_compress<T>) prefetch(out[c] + count, tuning::far_prefetch_bytes / 2);
-    prefetch(in[c] + row,
-             has_compress<T> ? tuning::far_prefetch_bytes : tuning::prefetch_bytes / Columns);
+    prefetch(in[c] + row, ahead);
   }
   // In registers, and four at a time: on AMD, compressing to memory is slow, and each compress
   // waits for the last one into the same register. The four go through the columns in turn.
@@ -175,10 +176,12 @@ HWY_FLATTEN char* compress_as(const run& rows, char* to, WordAt word_at) {
     in[c] = reinterpret_cast<const T*>(rows.columns.data[c] + rows.first * rows.columns.bytes);
     out[c] = reinterpret_cast<T*>(rows.columns.alongside(c, to));
   }
+  const int ahead = std::max<int>(
+      rows.ahead, has_compress<T> ? tuning::far_prefetch_bytes : tuning::prefetch_bytes / Columns);
   std::size_t count = 0;
   for (std::int64_t w = 0, words = rows.words; w < words; ++w) {
     const std::uint64_t word = word_at(in[0] + w * 64, w);
-    if (word != 0) count = compress_word(word, in, w * 64, out, count);
+    if (word != 0) count = compress_word(word, in, w * 64, out, count, ahead);
   }
   return reinterpret_cast<char*>(out[0] + count);
 }
@@ -206,7 +209,8 @@ std::int64_t compress_words(const run& rows, const std::uint64_t* mask, std::uin
     return triples ? tripled(mask[w / 3] ^ flip, w % 3) : mask[w] ^ flip;
   };
   const int lanes = triples ? 3 : 1;
-  return compress_by({rows.columns, rows.first, lanes * rows.words}, bytes / lanes, to, lanes_at) /
+  return compress_by({rows.columns, rows.first, lanes * rows.words, rows.ahead}, bytes / lanes, to,
+                     lanes_at) /
          lanes;
 }
 
@@ -252,8 +256,9 @@ std::int64_t sift(const run& keys, const key_test& range, std::uint64_t* mask, c
 }
 
 bool compresses(std::int64_t bytes) {
-  const std::int64_t lane = bytes % 3 == 0 ? bytes / 3 : bytes;
-  return lane <= 8 && (lane & (lane - 1)) == 0;
+  // Three lanes of 8 bytes are no faster than a plain loop.
+  return bytes <= 12 &&
+         std::has_single_bit(static_cast<unsigned>(bytes % 3 == 0 ? bytes / 3 : bytes));
 }
 
 int group_size() { return HWY_DYNAMIC_DISPATCH(best_group_size)(); }

@@ -125,7 +125,7 @@ struct splitter {
         for (int c = 0; c < group.count && sent[b] > 0; ++c) {
           gather_rows(outboxes[b].planes[index + c].data + next[b] * group.bytes,
                       group.data[c] + chunk * group.bytes, group.bytes, &sorted[place[b] - sent[b]],
-                      sent[b]);
+                      sent[b], chunk > tuning::cached_rows);
         }
       }
       then(group);

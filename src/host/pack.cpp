@@ -10,8 +10,9 @@ namespace keepif::detail::cpu {
 
 namespace {
 
-// A caller that takes a table from memory in blocks reads each first in no order that the processor
-// could foresee. So packing one block fetches the next, which is this many bytes on.
+// Extract, partition and split take a large table in blocks, and first pick out the rows that
+// leave, which the processor cannot foresee. So packing one block fetches the next, this many bytes
+// on.
 int next_block(const column_group& from, side chosen, row_range rows) {
   const std::int64_t bytes = (rows.end - rows.begin) * from.pitch;
   if (!chosen.streams) return 0;

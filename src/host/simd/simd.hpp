@@ -28,7 +28,7 @@ struct run {
   int ahead = 0;  // how far to fetch, in bytes, if further than the loop would
 };
 
-// Whether `compress` has a loop for rows of this size: one number, or three small ones.
+// Whether `compress` is worth using for rows of this size: one number, or three small ones.
 bool compresses(std::int64_t bytes);
 
 // Packs the rows whose bit in `mask ^ flip` is set at `to`, and advances it. Where `to` starts at

@@ -102,7 +102,8 @@ struct splitter {
   // Copies a chunk's rows to the outboxes' rows `next`, and advances those. It calls then(columns)
   // when it has done so for a group of columns.
   template <class Then>
-  void route_chunk(std::int64_t* next, std::int64_t chunk, int rows, Then then) const {
+  void route_chunk(std::int64_t* next, std::int64_t chunk, int rows, bool streams,
+                   Then then) const {
     const auto count = static_cast<int>(outboxes.size());
     row_list leaving;
     const std::span bins(bins_of(chunk), list_leaving(chunk, rows, leaving));
@@ -125,7 +126,7 @@ struct splitter {
         for (int c = 0; c < group.count && sent[b] > 0; ++c) {
           gather_rows(outboxes[b].planes[index + c].data + next[b] * group.bytes,
                       group.data[c] + chunk * group.bytes, group.bytes, &sorted[place[b] - sent[b]],
-                      sent[b], chunk > tuning::cached_rows);
+                      sent[b], streams);
         }
       }
       then(group);
@@ -183,9 +184,11 @@ void host_backend::route(const job& j, const labelling& labels, table_list outbo
       const row_range moving{std::max(chunk, p.first_dropped), chunk + size};
       if (moving.begin >= moving.end) return;
       const std::int64_t to = p.before(p.keeps(), moving.begin);
-      split.route_chunk(next.rows, chunk, size, [&](const column_group& columns) {
-        if (at_once) pack(columns, p.keeps(), moving, columns.row(to), ending::loose);
-      });
+      split.route_chunk(next.rows, chunk, size, p.drops().streams,
+                        [&](const column_group& columns) {
+                          if (at_once)
+                            pack(columns, p.keeps(), moving, columns.row(to), ending::loose);
+                        });
     });
   });
   if (!at_once) slide_kept(j.table, p);
